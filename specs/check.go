@@ -11,7 +11,7 @@ import (
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/secret"
 	"github.com/lab/lab/internal/suggest"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // A checker finds what is wrong with a decoded spec beyond its shape.

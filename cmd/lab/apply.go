@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/stack"
-	"github.com/lab/lab/reconcile"
 )
 
 func newApplyCommand() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/textfile"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/remote"
 	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/stack"
 	"github.com/lab/lab/internal/suggest"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -15,7 +15,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lab/lab"
 	"github.com/lab/lab/internal/textfile"
 )
 
@@ -68,7 +67,7 @@ func writeStarter(path string) error {
 	}
 	// The schema is a copy beside the spec, so that it needs no network and fits this version of lab.
 	if _, err := os.Lstat(filepath.Join(dir, schemaFile)); err != nil {
-		if err := textfile.Write(filepath.Join(dir, schemaFile), []byte(lab.Schema), 0o644); err != nil {
+		if err := textfile.Write(filepath.Join(dir, schemaFile), []byte(jsonSchema), 0o644); err != nil {
 			return err
 		}
 	}

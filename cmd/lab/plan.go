@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

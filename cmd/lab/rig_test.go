@@ -19,10 +19,10 @@ import (
 
 	"github.com/lab/lab/internal/labtest"
 	"github.com/lab/lab/internal/lease"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/remote"
 	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/stack"
-	"github.com/lab/lab/reconcile"
 )
 
 // A rig is a lab on MinIO and Polaris whose requests pass through one hook.

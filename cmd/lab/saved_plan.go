@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/textfile"
-	"github.com/lab/lab/reconcile"
 )
 
 const (

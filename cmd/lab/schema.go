@@ -1,10 +1,14 @@
 package main
 
 import (
-	"github.com/spf13/cobra"
+	_ "embed"
 
-	"github.com/lab/lab"
+	"github.com/spf13/cobra"
 )
+
+//go:generate go run -C ../.. ./internal/specdoc
+//go:embed lab.schema.json
+var jsonSchema string
 
 func newSchemaCommand() *cobra.Command {
 	return &cobra.Command{
@@ -16,7 +20,7 @@ Save it beside the spec, and start the spec with this line, as lab init does:
   ` + schemaLink,
 		Example: `  lab schema > ` + schemaFile,
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return printResult(lab.Schema) },
+		RunE:    func(*cobra.Command, []string) error { return printResult(jsonSchema) },
 	}
 }
 

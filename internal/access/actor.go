@@ -9,8 +9,8 @@ import (
 
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/privilege"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/suggest"
-	"github.com/lab/lab/reconcile"
 )
 
 // A Subject is someone who may have access.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/lab/lab/internal/privilege"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // Changes says who gains and who loses what between two models, each time on the widest target that it holds for.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/privilege"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3policy"
-	"github.com/lab/lab/reconcile"
 )
 
 // An Explanation says why someone can or cannot act on a target. Its JSON form is part of lab's output.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3policy"
-	"github.com/lab/lab/reconcile"
 )
 
 // fixes returns the edits to the spec that would allow an action in one layer and give least else.

@@ -3,7 +3,7 @@ package access
 import (
 	"iter"
 
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // A Link leads from a principal to a role, from a role to a catalog role, or with a privilege from a catalog role to its target.

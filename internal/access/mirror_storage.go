@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3policy"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/lab/lab/internal/grants"
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/privilege"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3policy"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -3,7 +3,7 @@ package access
 import (
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

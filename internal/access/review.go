@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/suggest"
-	"github.com/lab/lab/reconcile"
 )
 
 // A Target is a catalog, a namespace, a table or a view.

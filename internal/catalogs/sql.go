@@ -15,8 +15,8 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/remote"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/schema"
-	"github.com/lab/lab/reconcile"
 )
 
 func (s *session) snowflakeTerms(terms []schema.Term) (spelt []string) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/lease"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/grants"
 	"github.com/lab/lab/internal/privilege"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

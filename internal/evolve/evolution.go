@@ -9,8 +9,8 @@ import (
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/schema"
-	"github.com/lab/lab/reconcile"
 )
 
 // An Evolution takes a table to a layout in one commit.

@@ -11,8 +11,8 @@ import (
 	"github.com/minio/minio-go/v7/pkg/tags"
 
 	"github.com/lab/lab/internal/labtest"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
-	"github.com/lab/lab/reconcile"
 )
 
 const (

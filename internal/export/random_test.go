@@ -9,8 +9,8 @@ import (
 
 	"github.com/lab/lab/internal/export"
 	"github.com/lab/lab/internal/labtest"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // A Grant gives a catalog role one privilege on a catalog, or on a namespace, table, view or policy in it.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/lab/lab/internal/dotted"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/stack"
 	"github.com/lab/lab/internal/testenv"
 	"github.com/lab/lab/internal/textfile"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/textfile"
-	"github.com/lab/lab/reconcile"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

@@ -8,8 +8,8 @@ import (
 
 	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
-	"github.com/lab/lab/reconcile"
 )
 
 // The columns of the graph. Edges lead to the right, so every route through it is a real way to the data.

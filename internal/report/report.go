@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/lab/lab/internal/access"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/stack"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/stack"
 	"github.com/lab/lab/internal/tables"
-	"github.com/lab/lab/reconcile"
 )
 
 const (

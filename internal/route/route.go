@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3"
 	"github.com/lab/lab/internal/secret"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

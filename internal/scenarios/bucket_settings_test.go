@@ -17,8 +17,8 @@ import (
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/labtest"
 	"github.com/lab/lab/internal/providers/storage"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/testenv"
-	"github.com/lab/lab/reconcile"
 )
 
 // onS3 gives a lab storage of type s3 on a server. keys is the rest of the provider's entry.

@@ -5,10 +5,10 @@ import (
 	"testing"
 
 	"github.com/lab/lab/internal/labtest"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/stack"
 	"github.com/lab/lab/internal/testenv"
-	"github.com/lab/lab/reconcile"
 )
 
 func planWith(l *labtest.Lab, options stack.Options) (*stack.Stack, *reconcile.Plan) {

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lab/lab/internal/labtest"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 func concurrentWriters(h *lakehouse) {

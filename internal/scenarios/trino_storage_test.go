@@ -7,8 +7,8 @@ import (
 
 	"github.com/lab/lab/internal/labtest"
 	"github.com/lab/lab/internal/providers/trino"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
-	"github.com/lab/lab/reconcile"
 )
 
 // No Trino here can take vended credentials or reach a cloud, so these settings follow its documentation.

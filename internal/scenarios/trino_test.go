@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/lab/lab/internal/labtest"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/testenv"
-	"github.com/lab/lab/reconcile"
 )
 
 func withTrino(l *labtest.Lab) *labtest.Lab {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // A Check is the outcome of logging in with a secret. It is the value of the field "login" in a plan.

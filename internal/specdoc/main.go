@@ -29,7 +29,7 @@ func generate(root string) (map[string]string, error) {
 	}
 	schema, err := jsonSchema(sections)
 	return map[string]string{
-		filepath.Join(root, "lab.schema.json"):           schema,
-		filepath.Join(root, "docs", "spec-reference.md"): reference(sections),
+		filepath.Join(root, "cmd", "lab", "lab.schema.json"): schema,
+		filepath.Join(root, "docs", "spec-reference.md"):     reference(sections),
 	}, err
 }

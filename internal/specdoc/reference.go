@@ -11,8 +11,8 @@ import (
 
 const introduction = `# Spec reference
 
-Every key of ~lab.yaml~. This page and [the JSON Schema](../lab.schema.json) are generated from the types in ~specs/~ by
-~go generate .~, so change them there.
+Every key of ~lab.yaml~. This page and [the JSON Schema](../cmd/lab/lab.schema.json) are generated from the types in ~specs/~ by
+~go generate ./...~, so change them there.
 
 ~NAME~ stands for a name of your choice, and ~[]~ for an item of a list. An empty entry means "with defaults". A duration is a
 whole number with ~ms~, ~s~, ~m~, ~h~, ~d~ or ~w~. A pattern is a Java regular expression that must match a whole name, and an

@@ -31,14 +31,14 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	for path, want := range files {
 		got, err := os.ReadFile(path)
 		if must(t, err); string(got) != want {
-			t.Errorf("%s is out of date; run go generate . in the root of the repository", filepath.Base(path))
+			t.Errorf("%s is out of date; run go generate ./... in the root of the repository", filepath.Base(path))
 		}
 	}
 }
 
 // validator checks YAML against the committed schema, as an editor would.
 func validator(t *testing.T) func(text []byte) error {
-	schema, err := jsonschema.NewCompiler().Compile(filepath.Join(root, "lab.schema.json"))
+	schema, err := jsonschema.NewCompiler().Compile(filepath.Join(root, "cmd", "lab", "lab.schema.json"))
 	must(t, err)
 	return func(text []byte) error {
 		var document yaml.Node

@@ -5,7 +5,7 @@ import (
 
 	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/providers/polaris"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

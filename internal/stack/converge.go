@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/lab/lab/internal/lease"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/remote"
 	"github.com/lab/lab/internal/render"
-	"github.com/lab/lab/reconcile"
 )
 
 // A Run says how an apply or a destroy goes. Each function but Tell may be nil.

@@ -3,7 +3,7 @@ package stack
 import (
 	"time"
 
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

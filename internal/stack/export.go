@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/lab/lab/internal/draft"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

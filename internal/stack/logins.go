@@ -2,10 +2,10 @@ package stack
 
 import (
 	"github.com/lab/lab/internal/providers/polaris"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/restapi"
 	"github.com/lab/lab/internal/secret"
 	"github.com/lab/lab/internal/trinoclient"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // Relations lists the tables and views in each namespace of a live model, whoever made them. A plan reads only those of the spec.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 func (s *Stack) review(plan *reconcile.Plan) error {

@@ -9,9 +9,9 @@ import (
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/providers/trino"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3"
 	"github.com/lab/lab/internal/secret"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/lab/lab/internal/evolve"
 	"github.com/lab/lab/internal/files"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // An Inspection is a table from its catalog's entry down to its files. Its JSON form is part of lab's output.

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lab/lab/internal/access"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/stack"
-	"github.com/lab/lab/reconcile"
 )
 
 // DefaultLimit is how many probes one server gets, unless that would leave someone's kind of access untried.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/lab/lab/internal/files"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/remote"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

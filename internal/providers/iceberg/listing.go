@@ -8,7 +8,7 @@ import (
 
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // A catalog lists only the names of its tables, and each mark costs a load. So a namespace has a property

@@ -9,7 +9,7 @@ import (
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/files"
 	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 const locationKey = "location"

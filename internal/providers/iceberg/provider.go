@@ -10,9 +10,9 @@ import (
 
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/remote"
 	"github.com/lab/lab/internal/restapi"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

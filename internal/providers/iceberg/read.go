@@ -14,7 +14,7 @@ import (
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

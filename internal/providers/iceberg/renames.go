@@ -7,8 +7,8 @@ import (
 
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/schema"
-	"github.com/lab/lab/reconcile"
 )
 
 // followRenames shows a table that is to be renamed under its new ID, so that the engine sees an update

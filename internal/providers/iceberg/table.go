@@ -13,8 +13,8 @@ import (
 
 	"github.com/lab/lab/internal/evolve"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/schema"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/evolve"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/remote"
-	"github.com/lab/lab/reconcile"
 )
 
 var errChangedSincePlan = errors.New("something else changed its structure or replaced it after the plan; plan again")

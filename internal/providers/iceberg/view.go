@@ -16,7 +16,7 @@ import (
 	"github.com/lab/lab/internal/evolve"
 	"github.com/lab/lab/internal/files"
 	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 const dropDialectKey = "replace.drop-dialect.allowed"

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3policy"
 	"github.com/lab/lab/internal/secret"
-	"github.com/lab/lab/reconcile"
 )
 
 const shortestSecret = 8

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // A MinIO user has no properties, so its mark is the name of its policy: ROLE.LAB.USER.

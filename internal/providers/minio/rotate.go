@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/secret"
-	"github.com/lab/lab/reconcile"
 )
 
 // Rotation returns what replaces a user's secret, or nil for a thing of another kind.

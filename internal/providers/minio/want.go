@@ -6,9 +6,9 @@ import (
 
 	model "github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3policy"
 	"github.com/lab/lab/internal/secret"
-	"github.com/lab/lab/reconcile"
 )
 
 // Sealing a secret takes 64 MB on both sides, so users are written one at a time.

@@ -7,10 +7,10 @@ import (
 	"net/http"
 
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/remote"
 	"github.com/lab/lab/internal/restapi"
 	"github.com/lab/lab/internal/secret"
-	"github.com/lab/lab/reconcile"
 )
 
 // Apply implements reconcile.Provider.

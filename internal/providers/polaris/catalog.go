@@ -10,7 +10,7 @@ import (
 
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/privilege"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

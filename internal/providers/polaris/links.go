@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/remote"
 	"github.com/lab/lab/internal/restapi"
-	"github.com/lab/lab/reconcile"
 )
 
 // linkCalls are the two calls that make and break one grant or assignment.

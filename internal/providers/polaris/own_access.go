@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lab/lab/internal/privilege"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // isSelf reports whether lab acts as a principal. Polaris has no call that says so, and which claim

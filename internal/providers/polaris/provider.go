@@ -6,9 +6,9 @@ import (
 
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/privilege"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/restapi"
 	"github.com/lab/lab/internal/secret"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

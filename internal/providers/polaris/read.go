@@ -12,8 +12,8 @@ import (
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/lease"
 	"github.com/lab/lab/internal/privilege"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/restapi"
-	"github.com/lab/lab/reconcile"
 )
 
 // Read implements reconcile.Provider.

@@ -4,7 +4,7 @@ import (
 	"github.com/lab/lab/internal/grants"
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/privilege"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 func catalogID(name string) reconcile.ID   { return reconcile.NewID(kind.Catalog, name) }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/restapi"
-	"github.com/lab/lab/reconcile"
 )
 
 // api is Polaris's policy API.

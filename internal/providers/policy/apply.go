@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/remote"
 	"github.com/lab/lab/internal/restapi"
-	"github.com/lab/lab/reconcile"
 )
 
 // apply records a policy and a target before it makes them and until they are gone, so that neither is ever out of sight.

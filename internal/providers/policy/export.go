@@ -8,8 +8,8 @@ import (
 
 	"github.com/lab/lab/internal/draft"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/restapi"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

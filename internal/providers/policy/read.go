@@ -10,8 +10,8 @@ import (
 
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/restapi"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

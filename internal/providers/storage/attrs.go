@@ -11,8 +11,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3policy"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

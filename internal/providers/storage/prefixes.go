@@ -9,8 +9,8 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/lab/lab/internal/draft"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3"
-	"github.com/lab/lab/reconcile"
 )
 
 // A bucket may hold millions of files, so the search for prefixes is bounded.

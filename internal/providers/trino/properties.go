@@ -12,8 +12,8 @@ import (
 	"github.com/magiconair/properties"
 
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/textfile"
-	"github.com/lab/lab/reconcile"
 )
 
 // A propertiesFile is lab's as a whole: to Trino a stray key is fatal, so none is kept. Its mark is in comments.

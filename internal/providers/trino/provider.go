@@ -13,9 +13,9 @@ import (
 
 	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/textfile"
 	"github.com/lab/lab/internal/trinoclient"
-	"github.com/lab/lab/reconcile"
 	"github.com/lab/lab/specs"
 )
 

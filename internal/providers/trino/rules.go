@@ -10,7 +10,7 @@ import (
 	"regexp"
 
 	"github.com/lab/lab/internal/access"
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/lab/lab/internal/access"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/textfile"
-	"github.com/lab/lab/reconcile"
 )
 
 // How long a server gets to read the file again, in refresh periods.

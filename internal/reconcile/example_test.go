@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // buckets is a provider whose server is a map from a bucket's name to its tags.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // A risk is attributes whose every change has this hazard. With none, they cannot change.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 func TestTargets(t *testing.T) {

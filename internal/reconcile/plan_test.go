@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lab/lab/reconcile"
+	"github.com/lab/lab/internal/reconcile"
 )
 
 // A planCase gives either the plan, which must then converge, or a part of the error that refuses it.
