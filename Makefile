@@ -28,3 +28,8 @@ lint:
 	checkers=$$($(PROVISION) scripts) && \
 		"$$checkers/node_modules/.bin/eslint" --config "$$checkers/eslint.config.mjs" $(SCRIPTS) && \
 		"$$checkers/node_modules/.bin/tsc" --allowJs --checkJs --noEmit --strict --target es2024 --lib es2024,dom $(SCRIPTS)
+
+# Needs a real Polaris in the LAB_TEST_POLARIS variables. BENCH holds flags; BENCH=-h lists them.
+.PHONY: bench
+bench:
+	go run ./internal/bench $(BENCH)
