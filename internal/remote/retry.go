@@ -1,25 +1,24 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"math"
+	"io"
 	"net/http"
+	"strconv"
 	"sync"
 	"time"
-
-	"github.com/hashicorp/go-retryablehttp"
 )
 
 const (
-	retries     = 4
-	longestWait = time.Minute
+	retries      = 4
+	firstWait    = 100 * time.Millisecond
+	longestWait  = 2 * time.Second
+	longestAsked = time.Minute
 )
 
-type (
-	repeatableKey struct{}
-	triesKey      struct{}
-)
+type repeatableKey struct{}
 
 // Repeatable marks the requests under a context as safe to send twice, as reads are.
 func Repeatable(ctx context.Context) context.Context {
@@ -38,7 +37,7 @@ func IsUnclear(status int) bool { return status >= 500 && status != http.StatusN
 // retrying repeats a request a few times. A server that has answered before and is now away, as in a restart,
 // gets as long as one request may take; one that never answered is more likely misnamed, which should show at once.
 type retrying struct {
-	client   *retryablehttp.Client
+	once     http.RoundTripper
 	patience time.Duration
 
 	mutex       sync.Mutex
@@ -47,63 +46,79 @@ type retrying struct {
 	awaySince time.Time
 }
 
-// tries is the history of one request.
-type tries struct {
-	count int
-	start time.Time
-}
-
-func newRetrying(once http.RoundTripper, patience time.Duration) *retrying {
-	t := &retrying{patience: patience}
-	t.client = &retryablehttp.Client{
-		HTTPClient:   &http.Client{Transport: once},
-		RetryMax:     math.MaxInt32,
-		RetryWaitMin: 100 * time.Millisecond,
-		RetryWaitMax: 2 * time.Second,
-		CheckRetry:   t.shouldRetry,
-		ErrorHandler: retryablehttp.PassthroughErrorHandler,
-		Backoff: func(least, most time.Duration, attempt int, response *http.Response) time.Duration {
-			return min(max(retryablehttp.DefaultBackoff(least, most, attempt, response), least), longestWait)
-		},
-	}
-	return t
-}
-
 func (t *retrying) RoundTrip(request *http.Request) (*http.Response, error) {
-	ctx := context.WithValue(request.Context(), triesKey{}, &tries{start: time.Now()})
-	if isRead(request) {
-		ctx = Repeatable(ctx)
-	}
-	retryable, err := retryablehttp.FromRequest(request.Clone(ctx))
+	again, err := Replay(request)
 	if err != nil {
 		return nil, err
 	}
-	response, err := t.client.Do(retryable)
-	return response, Plain(err)
+	ctx, start := request.Context(), time.Now()
+	for tries, wait := 1, firstWait; ; tries, wait = tries+1, min(2*wait, longestWait) {
+		response, err := t.once.RoundTrip(again())
+		if ctx.Err() != nil || !t.shouldRetry(request, response, err, tries, start) {
+			return response, err
+		}
+		select {
+		case <-time.After(waitAsked(response, wait)):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 }
 
-func (t *retrying) shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
+// Replay reads a request's body, and returns what makes a copy of the request for each try. The copies share their header.
+func Replay(request *http.Request) (again func() *http.Request, err error) {
+	var body []byte
+	if request.Body != nil {
+		body, err = io.ReadAll(request.Body)
+		err = errors.Join(err, request.Body.Close())
+	}
+	return func() *http.Request {
+		try := new(*request)
+		if try.Body = nil; len(body) > 0 {
+			try.Body = io.NopCloser(bytes.NewReader(body))
+		}
+		return try
+	}, err
+}
+
+func (t *retrying) shouldRetry(request *http.Request, response *http.Response, err error, tries int, start time.Time) bool {
 	var fault *Error
-	switch {
-	case ctx.Err() != nil:
-		return false, ctx.Err()
-	case err == nil:
+	if err == nil {
 		fault = &Error{Status: response.StatusCode, Unclear: IsUnclear(response.StatusCode)}
-	case !errors.As(err, &fault):
-		return false, err
+	} else if !errors.As(err, &fault) {
+		return false
 	}
 	isUntouched := fault.unsent || fault.Status == http.StatusTooManyRequests
 	// A gateway answers 502 or 503 for a server that is down, and a port forwarder breaks the connection.
 	isAway := isUntouched || fault.Status == http.StatusBadGateway || fault.Status == http.StatusServiceUnavailable || fault.Status == 0 && fault.Unclear
 	mayReturn := t.note(isAway, err == nil && !fault.Unclear)
-	history := ctx.Value(triesKey{}).(*tries)
-	history.count++
-	isSafe := isUntouched || ctx.Value(repeatableKey{}) == true && fault.Unclear
+	isSafe := isUntouched || fault.Unclear && isRepeatable(request)
 	if fault.timedOut {
 		// Each try costs the whole deadline, so a reply that never comes is asked for once more at most.
-		return isSafe && mayReturn && history.count == 1, nil
+		return isSafe && mayReturn && tries == 1
 	}
-	return isSafe && (history.count <= retries || mayReturn && time.Since(history.start) < t.patience), nil
+	return isSafe && (tries <= retries || mayReturn && time.Since(start) < t.patience)
+}
+
+func isRepeatable(request *http.Request) bool {
+	if marked, ok := request.Context().Value(repeatableKey{}).(bool); ok {
+		return marked
+	}
+	return isRead(request)
+}
+
+// waitAsked returns the wait that a busy server asks for, within bounds, or else the usual one.
+func waitAsked(response *http.Response, usual time.Duration) time.Duration {
+	if response == nil || response.StatusCode != http.StatusTooManyRequests && response.StatusCode != http.StatusServiceUnavailable {
+		return usual
+	}
+	asked, header := usual, response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		asked = time.Duration(seconds) * time.Second
+	} else if date, err := http.ParseTime(header); err == nil {
+		asked = time.Until(date)
+	}
+	return min(max(asked, firstWait), longestAsked)
 }
 
 // note records how a request went, and reports whether the server is away and worth waiting for.

@@ -95,3 +95,27 @@ func TestTheGuardStopsARepeatedWriteAndNoRead(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestABusyServerIsWaitedForAsLongAsItAsks(t *testing.T) {
+	t.Parallel()
+	const usual = 400 * time.Millisecond
+	for _, c := range []struct {
+		status int
+		header string
+		want   time.Duration
+	}{
+		{429, "3", 3 * time.Second},
+		{503, "3", 3 * time.Second},
+		{500, "3", usual},
+		{429, "", usual},
+		{429, "-1", usual},
+		{429, "0", firstWait},
+		{429, "4000000000", longestAsked},
+		{429, "Fri, 31 Dec 1999 23:59:59 GMT", firstWait},
+		{429, "Fri, 31 Dec 2100 23:59:59 GMT", longestAsked},
+	} {
+		if got := waitAsked(&http.Response{StatusCode: c.status, Header: http.Header{"Retry-After": {c.header}}}, usual); got != c.want {
+			t.Errorf("%d with %q: got %s, want %s", c.status, c.header, got, c.want)
+		}
+	}
+}

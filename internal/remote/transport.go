@@ -55,7 +55,7 @@ func (s Server) Transport() (http.RoundTripper, error) {
 		}
 		base.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	return newRetrying(&attempt{s, base, make(chan struct{}, requestsInFlight)}, s.Deadline()), nil
+	return &retrying{once: &attempt{s, base, make(chan struct{}, requestsInFlight)}, patience: s.Deadline()}, nil
 }
 
 func (s Server) roots() (*x509.CertPool, error) {

@@ -81,23 +81,17 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, s.config.Server.Refusal(http.StatusOK, "", "its configuration sends clients to another host, where lab does not take its token; "+
 			"put that host in "+s.config.Server.Section+".url, or remove the catalog's property uri")
 	}
-	var body []byte
-	if request.Body != nil {
-		var err error
-		body, err = io.ReadAll(request.Body)
-		if err := errors.Join(err, request.Body.Close()); err != nil {
-			return nil, err
-		}
+	again, err := remote.Replay(request)
+	if err != nil {
+		return nil, err
 	}
 	for refused := ""; ; {
 		token, err := s.accessToken(request.Context(), refused)
 		if err != nil {
 			return nil, err
 		}
-		attempt := request.Clone(request.Context())
-		if body != nil {
-			attempt.Body = io.NopCloser(bytes.NewReader(body))
-		}
+		attempt := again()
+		attempt.Header = request.Header.Clone()
 		if token != "" {
 			attempt.Header.Set("Authorization", "Bearer "+token)
 		}
