@@ -9,7 +9,6 @@ import (
 
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/suggest"
 	"github.com/lab/lab/specs"
 )
@@ -96,17 +95,15 @@ func (m *Model) weakness(expected specs.Expectation, targets []*Target) string {
 		var siblings []string
 		for _, id := range declared {
 			if parentOf(id) == t.parent.ID {
-				siblings = append(siblings, lastLevel(id))
+				siblings = append(siblings, id.Leaf())
 			}
 		}
-		if hint := suggest.Or(lastLevel(t.ID), siblings, ""); hint != "" && (m.offline || m.targets[t.ID] == nil) {
+		if hint := suggest.Or(t.ID.Leaf(), siblings, ""); hint != "" && (m.offline || m.targets[t.ID] == nil) {
 			return fmt.Sprintf("%s is not declared, so it must exist already; %s", t.ID, hint)
 		}
 	}
 	return ""
 }
-
-func lastLevel(id reconcile.ID) string { return id.Path()[len(id.Path())-1] }
 
 // check returns "" if the expectation holds.
 func (a *Actor) check(expected specs.Expectation, t *Target) (message string, decided bool) {

@@ -30,6 +30,9 @@ func (id ID) Kind() string { return id.kind }
 // Path returns the segments, such as a catalog and the levels of a namespace.
 func (id ID) Path() []string { return strings.Split(id.path, separator) }
 
+// Leaf returns the last segment, such as a table's own name.
+func (id ID) Leaf() string { return id.path[strings.LastIndex(id.path, separator)+1:] }
+
 // Name returns the path as users write it.
 func (id ID) Name() string {
 	if !strings.Contains(id.path, separator) && strings.Contains(id.path, ".") {

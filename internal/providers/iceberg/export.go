@@ -126,11 +126,11 @@ func exportContents(d *draft.Draft, found reconcile.Set) {
 		d.EditNamespace(kind.Parent(id), func(namespace *specs.Namespace) {
 			switch attrs := live.Attrs.(type) {
 			case viewAttrs:
-				draft.Put(&namespace.Views, lastLevel(id), specs.View{Ownership: ownership, Columns: columnLines(attrs.Columns), SQL: attrs.SQL, Properties: properties})
+				draft.Put(&namespace.Views, id.Leaf(), specs.View{Ownership: ownership, Columns: columnLines(attrs.Columns), SQL: attrs.SQL, Properties: properties})
 			case tableAttrs:
 				table := exportTable(attrs, properties)
 				table.Ownership, table.Location = ownership, unusualLocation(d, id, attrs.Location, found)
-				draft.Put(&namespace.Tables, lastLevel(id), table)
+				draft.Put(&namespace.Tables, id.Leaf(), table)
 			}
 		})
 	}
@@ -139,7 +139,7 @@ func exportContents(d *draft.Draft, found reconcile.Set) {
 // unusualLocation returns "" for a thing that lies where it would be put anyway.
 func unusualLocation(d *draft.Draft, id reconcile.ID, location string, found reconcile.Set) string {
 	base := d.Catalogs[id.Path()[0]].Location
-	inParent := reconcile.AttrsOf[namespaceAttrs](found[kind.Parent(id)]).Location + "/" + lastLevel(id)
+	inParent := reconcile.AttrsOf[namespaceAttrs](found[kind.Parent(id)]).Location + "/" + id.Leaf()
 	path := strings.Join(levelsOf(id), "/")
 	if place := files.Canonical(location); location == "" || place == files.Canonical(inParent) || place == files.Canonical(base+path) ||
 		base == "" && strings.HasSuffix(location, "/"+path) {

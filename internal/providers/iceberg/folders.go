@@ -28,7 +28,7 @@ func usualFolder(spec *specs.Spec, contents kind.Contents, id reconcile.ID, live
 	if parent == "" {
 		return ""
 	}
-	return strings.TrimSuffix(parent, "/") + "/" + lastLevel(id)
+	return strings.TrimSuffix(parent, "/") + "/" + id.Leaf()
 }
 
 // A folderMap finds a table whose folder is, holds or lies in a given one.

@@ -15,7 +15,7 @@ import (
 // for each table and view that a lab has in it, and a plan loads only those. There is one key a name,
 // lab.table.LAB.NAME, because a JDBC catalog limits the length of a value.
 func listingKey(lab string, id reconcile.ID) string {
-	return "lab." + id.Kind() + "." + lab + "." + lastLevel(id)
+	return "lab." + id.Kind() + "." + lab + "." + id.Leaf()
 }
 
 // listedIn returns the tables and views that a namespace lists for a lab.

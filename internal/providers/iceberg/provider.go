@@ -128,12 +128,10 @@ func (w wanter) checkNameIsFree(resource *reconcile.Resource, otherKind string) 
 
 // specPath leads to a declared table or view.
 func specPath(contents kind.Contents, id reconcile.ID) []any {
-	return []any{"catalogs", id.Path()[0], "namespaces", contents.Namespaces[kind.Parent(id)].Key, id.Kind() + "s", lastLevel(id)}
+	return []any{"catalogs", id.Path()[0], "namespaces", contents.Namespaces[kind.Parent(id)].Key, id.Kind() + "s", id.Leaf()}
 }
 
 func levelsOf(id reconcile.ID) []string { return id.Path()[1:] }
-
-func lastLevel(id reconcile.ID) string { return id.Path()[len(id.Path())-1] }
 
 // Prepare implements reconcile.Preparer.
 func (p *Provider) Prepare(changes []*reconcile.Change) error {

@@ -33,7 +33,7 @@ func (p *Provider) Apply(ctx context.Context, change *reconcile.Change) error {
 	if err := p.update(ctx, change); err != nil {
 		return err
 	}
-	if name := nameOf(change.ID); setsSecret(change) {
+	if name := change.ID.Leaf(); setsSecret(change) {
 		return p.replaceLogin(ctx, name)
 	}
 	return p.checkStored(ctx, change)
@@ -54,7 +54,7 @@ func (p *Provider) create(ctx context.Context, change *reconcile.Change, reply a
 	if err != nil {
 		return err
 	}
-	created := entity{Name: nameOf(change.ID), Properties: change.EditProperties(nil), Connection: connection}
+	created := entity{Name: change.ID.Leaf(), Properties: change.EditProperties(nil), Connection: connection}
 	if attrs, ok := change.Want.Attrs.(catalogAttrs); ok {
 		created.Type = cmp.Or(attrs.Type, internalCatalog)
 		attrs.fill(&created)
@@ -109,7 +109,7 @@ func (p *Provider) delete(ctx context.Context, id reconcile.ID) error {
 		return err
 	}
 	if id.Kind() == kind.Principal {
-		return p.credentials.Forget(secret.Principal(nameOf(id)))
+		return p.credentials.Forget(secret.Principal(id.Leaf()))
 	}
 	return nil
 }

@@ -137,7 +137,7 @@ const (
 // obstacleToDroppingViews goes by the properties that the catalog will have when the deletes run.
 func (p *Provider) obstacleToDroppingViews(live *reconcile.Resource) reconcile.Obstacle {
 	properties := maps.Clone(live.Properties)
-	if declared, ok := p.spec.Catalogs[nameOf(live.ID)]; ok && !declared.Unmanaged() {
+	if declared, ok := p.spec.Catalogs[live.ID.Leaf()]; ok && !declared.Unmanaged() {
 		maps.DeleteFunc(properties, func(key, _ string) bool { return slices.Contains(live.Mark.Keys, key) })
 		maps.Copy(properties, declared.Properties)
 	}

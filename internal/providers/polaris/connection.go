@@ -32,7 +32,7 @@ func (p *Provider) connectionToSend(change *reconcile.Change) (map[string]any, e
 	convert(connection, &body)
 	convert(connection.AuthenticationParameters, &login)
 	body["authenticationParameters"] = login
-	declared := p.spec.Catalogs[nameOf(change.ID)].Connection.AuthenticationParameters
+	declared := p.spec.Catalogs[change.ID.Leaf()].Connection.AuthenticationParameters
 	var errs []error
 	for key, field := range map[string]specs.Secret{"clientSecret": declared.ClientSecret, "bearerToken": declared.BearerToken} {
 		if field.IsSet() {

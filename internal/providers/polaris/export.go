@@ -39,7 +39,7 @@ func (p *Provider) Export(ctx context.Context, d *draft.Draft) error {
 		export func(*reconcile.Resource)
 	}{{kind.Catalog, e.catalog}, {kind.CatalogRole, e.catalogRole}, {kind.Role, e.role}, {kind.Principal, e.principal}, {kind.Assignment, e.assignment}} {
 		for id, live := range e.live {
-			if id.Kind() == step.kind && !draft.IsBookkeeping(nameOf(id)) {
+			if id.Kind() == step.kind && !draft.IsBookkeeping(id.Leaf()) {
 				step.export(live)
 			}
 		}
@@ -61,7 +61,7 @@ func (e exporter) take(live *reconcile.Resource, ignored ...string) (specs.Owner
 }
 
 func (e exporter) catalog(live *reconcile.Resource) {
-	name, attrs := nameOf(live.ID), reconcile.AttrsOf[catalogAttrs](live)
+	name, attrs := live.ID.Leaf(), reconcile.AttrsOf[catalogAttrs](live)
 	// Every catalog has this role, so without it the roles were not read.
 	if e.live[catalogRoleID(name, privilege.CatalogAdmin)] == nil {
 		e.Note("%s is left out: lab may not read its roles", live.ID)
@@ -122,18 +122,18 @@ func (e exporter) catalogRole(live *reconcile.Resource) {
 }
 
 func (e exporter) editCatalogRole(id reconcile.ID, edit func(*specs.CatalogRole)) {
-	draft.Edit(&e.Catalogs, id.Path()[0], func(catalog *specs.Catalog) { draft.Edit(&catalog.Roles, nameOf(id), edit) })
+	draft.Edit(&e.Catalogs, id.Path()[0], func(catalog *specs.Catalog) { draft.Edit(&catalog.Roles, id.Leaf(), edit) })
 }
 
 func (e exporter) role(live *reconcile.Resource) {
-	draft.Edit(&e.Roles, nameOf(live.ID), func(role *specs.Role) { role.Ownership, role.Properties = e.take(live) })
+	draft.Edit(&e.Roles, live.ID.Leaf(), func(role *specs.Role) { role.Ownership, role.Properties = e.take(live) })
 }
 
 // A client id of this form is one that Polaris picked, and that no spec has to repeat.
 var pickedID = regexp.MustCompile(`^[0-9a-f]{16}$`)
 
 func (e exporter) principal(live *reconcile.Resource) {
-	name, clientID := nameOf(live.ID), reconcile.AttrsOf[principalAttrs](live).ClientID
+	name, clientID := live.ID.Leaf(), reconcile.AttrsOf[principalAttrs](live).ClientID
 	var principal specs.Principal
 	if principal.Ownership, principal.Properties = e.take(live); !principal.Unmanaged() {
 		principal.StorageUser = live.Properties[access.StorageUserKey]
@@ -153,9 +153,9 @@ func (e exporter) assignment(live *reconcile.Resource) {
 	switch {
 	case !hasHolder || !hasHeld || e.IsAnothers(e.live[holder]) || ofHolder.Unmanaged() && ofHeld.Unmanaged():
 	case holder.Kind() == kind.Principal:
-		draft.Edit(&e.Principals, nameOf(holder), func(principal *specs.Principal) { principal.Roles = append(principal.Roles, nameOf(held)) })
+		draft.Edit(&e.Principals, holder.Leaf(), func(principal *specs.Principal) { principal.Roles = append(principal.Roles, held.Leaf()) })
 	default:
-		draft.Edit(&e.Roles, nameOf(holder), func(role *specs.Role) { role.CatalogRoles = append(role.CatalogRoles, dotted.Join(held.Path()...)) })
+		draft.Edit(&e.Roles, holder.Leaf(), func(role *specs.Role) { role.CatalogRoles = append(role.CatalogRoles, dotted.Join(held.Path()...)) })
 	}
 }
 

@@ -34,8 +34,8 @@ func (p *Provider) linkCalls(resource *reconcile.Resource) linkCalls {
 		at = pathOf(holder).to("catalog-roles", held.Path()[0])
 	}
 	_, wrapper := collection(held)
-	body := map[string]any{wrapper: map[string]string{"name": nameOf(held)}}
-	return linkCalls{send(http.MethodPut, at, body), send(http.MethodDelete, at.to(nameOf(held)), nil)}
+	body := map[string]any{wrapper: map[string]string{"name": held.Leaf()}}
+	return linkCalls{send(http.MethodPut, at, body), send(http.MethodDelete, at.to(held.Leaf()), nil)}
 }
 
 func (l linkCalls) add(ctx context.Context) error { return l.put(remote.Repeatable(ctx)) }

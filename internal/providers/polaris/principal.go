@@ -110,7 +110,7 @@ func (a principalAttrs) Review(change *reconcile.Change) error {
 		change.Flag(reconcile.ReplacesSecret)
 	}
 	if a.generated {
-		change.Notes = append(change.Notes, secret.Principal(nameOf(change.ID)).Note())
+		change.Notes = append(change.Notes, secret.Principal(change.ID.Leaf()).Note())
 	}
 	return nil
 }
@@ -132,7 +132,7 @@ func (p *Provider) prepareLogins(changes []*reconcile.Change) error {
 		if !setsSecret(change) {
 			continue
 		}
-		name := nameOf(change.ID)
+		name := change.ID.Leaf()
 		declared := p.spec.Principals[name]
 		_, err := declared.ClientSecret.Reveal()
 		errs = append(errs, err)
@@ -184,7 +184,7 @@ func (p *Provider) replaceLogin(ctx context.Context, name string) error {
 }
 
 func (p *Provider) createPrincipal(ctx context.Context, change *reconcile.Change) error {
-	return p.withNewLogin(nameOf(change.ID), func() (credentials, bool, error) {
+	return p.withNewLogin(change.ID.Leaf(), func() (credentials, bool, error) {
 		const attempts = 3
 		for range attempts {
 			var reply struct{ Credentials credentials }
@@ -197,7 +197,7 @@ func (p *Provider) createPrincipal(ctx context.Context, change *reconcile.Change
 				return reply.Credentials, false, nil
 			// There is no secret if the reply was lost and a read found the principal.
 			case reconcile.AttrsOf[principalAttrs](change.Want).canReset:
-				return p.reset(ctx, nameOf(change.ID))
+				return p.reset(ctx, change.ID.Leaf())
 			}
 			// Nobody has its secret and it holds nothing yet, so it can be made anew.
 			if err := p.remove(ctx, change.ID); err != nil {
@@ -239,8 +239,8 @@ func (p *Provider) reset(ctx context.Context, name string) (login credentials, m
 func (p *Provider) checkClientIDs(live reconcile.Set) error {
 	holders := map[string][]string{}
 	for id, resource := range live {
-		if attrs, ok := resource.Attrs.(principalAttrs); ok && p.spec.Principals[nameOf(id)].ClientID != attrs.ClientID {
-			holders[attrs.ClientID] = append(holders[attrs.ClientID], nameOf(id))
+		if attrs, ok := resource.Attrs.(principalAttrs); ok && p.spec.Principals[id.Leaf()].ClientID != attrs.ClientID {
+			holders[attrs.ClientID] = append(holders[attrs.ClientID], id.Leaf())
 		}
 	}
 	var problems specs.Problems

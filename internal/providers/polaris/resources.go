@@ -28,16 +28,14 @@ func collection(id reconcile.ID) (at path, wrapper string) {
 	return catalogRolesPath(id.Path()[0]), "catalogRole"
 }
 
-func nameOf(id reconcile.ID) string { return id.Path()[len(id.Path())-1] }
-
 func pathOf(id reconcile.ID) path {
 	at, _ := collection(id)
-	return at.to(nameOf(id))
+	return at.to(id.Leaf())
 }
 
 func isBuiltIn(id reconcile.ID) bool {
 	builtIn := map[string]string{kind.Principal: privilege.Root, kind.Role: privilege.ServiceAdmin, kind.CatalogRole: privilege.CatalogAdmin}
-	return nameOf(id) == builtIn[id.Kind()]
+	return id.Leaf() == builtIn[id.Kind()]
 }
 
 const (
@@ -65,7 +63,7 @@ func grantOf(id reconcile.ID) grant {
 
 // concerns reports whether the spec declares a live thing or this lab owns it.
 func (p *Provider) concerns(live *reconcile.Resource) bool {
-	name := nameOf(live.ID)
+	name := live.ID.Leaf()
 	declared := false
 	switch live.ID.Kind() {
 	case kind.Catalog:

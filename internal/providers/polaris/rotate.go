@@ -14,7 +14,7 @@ func (p *Provider) Rotation(id reconcile.ID, live reconcile.Set) (func(context.C
 	if id.Kind() != kind.Principal {
 		return nil, nil
 	}
-	name := nameOf(id)
+	name := id.Leaf()
 	switch declared := p.spec.Principals[name].ClientID; {
 	// Polaris's own rotate call would leave the old secret working.
 	case !p.isRoot(live):

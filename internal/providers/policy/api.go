@@ -38,7 +38,7 @@ func (a api) listURL(namespace reconcile.ID) string {
 }
 
 func (a api) policyURL(id reconcile.ID) string {
-	return a.listURL(kind.Parent(id)) + "/" + url.PathEscape(nameOf(id))
+	return a.listURL(kind.Parent(id)) + "/" + url.PathEscape(id.Leaf())
 }
 
 // all follows a listing to its last page.
@@ -84,7 +84,7 @@ func (a api) attachedTo(ctx context.Context, target reconcile.ID) (map[string]re
 		query.Set("namespace", joinLevels(target))
 	case kind.Table:
 		query.Set("namespace", joinLevels(kind.Parent(target)))
-		query.Set("target-name", nameOf(target))
+		query.Set("target-name", target.Leaf())
 	}
 	policies, err := a.all(ctx, a.catalogURL(target)+"/applicable-policies", query)
 	if err != nil {

@@ -80,7 +80,7 @@ func (p *Provider) write(ctx context.Context, change *reconcile.Change, want, fo
 	}
 	switch {
 	case change.Action == reconcile.Create:
-		body["name"], body["type"] = nameOf(id), want.Type
+		body["name"], body["type"] = id.Leaf(), want.Type
 		err := remote.Write(func() error { return session.Call(ctx, http.MethodPost, p.api.listURL(kind.Parent(id)), body, nil) }, tookEffect)
 		if err != nil && !remote.As(err).Unclear {
 			// The record would claim a policy that someone else made under this name.

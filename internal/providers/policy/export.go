@@ -48,7 +48,7 @@ func (p *Provider) exportCatalog(ctx context.Context, d *draft.Draft, catalog re
 		found := reconcile.AttrsOf[attrs](live)
 		policy := specs.Policy{Ownership: d.OwnershipOf(live), Type: found.Type, Description: found.Description, Content: found.Content}
 		if policy.Attach = slices.Sorted(slices.Values(targets[live.ID])); !policy.Unmanaged() {
-			d.EditNamespace(kind.Parent(live.ID), func(namespace *specs.Namespace) { draft.Put(&namespace.Policies, nameOf(live.ID), policy) })
+			d.EditNamespace(kind.Parent(live.ID), func(namespace *specs.Namespace) { draft.Put(&namespace.Policies, live.ID.Leaf(), policy) })
 		}
 	}
 	return nil

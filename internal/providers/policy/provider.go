@@ -94,9 +94,7 @@ func (p *Provider) Apply(ctx context.Context, change *reconcile.Change) error {
 	return p.apply(ctx, change)
 }
 
-func nameOf(id reconcile.ID) string { return id.Path()[len(id.Path())-1] }
-
 // specPath leads to a declared policy, and on by more steps.
 func specPath(declared kind.Contents, id reconcile.ID, more ...any) []any {
-	return append([]any{"catalogs", id.Path()[0], "namespaces", declared.Namespaces[kind.Parent(id)].Key, "policies", nameOf(id)}, more...)
+	return append([]any{"catalogs", id.Path()[0], "namespaces", declared.Namespaces[kind.Parent(id)].Key, "policies", id.Leaf()}, more...)
 }

@@ -55,7 +55,7 @@ func (r *reader) read(ctx context.Context) (reconcile.State, error) {
 			// Its delete needs no more than its name, and also clears a record whose policy is gone.
 			state.Add(r.live(id))
 			namespace := r.known[kind.Parent(id)]
-			namespace.Contents = slices.DeleteFunc(namespace.Contents, func(name string) bool { return name == "policy "+strconv.Quote(nameOf(id)) })
+			namespace.Contents = slices.DeleteFunc(namespace.Contents, func(name string) bool { return name == "policy "+strconv.Quote(id.Leaf()) })
 		}
 	}
 	if err != nil {

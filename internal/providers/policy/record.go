@@ -48,7 +48,7 @@ func (p *Provider) writeRecord(ctx context.Context, id reconcile.ID, mark reconc
 	if err != nil {
 		return err
 	}
-	levels, key := kind.Parent(id).Path()[1:], recordPrefix+nameOf(id)
+	levels, key := kind.Parent(id).Path()[1:], recordPrefix+id.Leaf()
 	if mark.Lab == "" {
 		if err := catalog.EditNamespace(ctx, levels, nil, []string{key}); !errors.Is(err, catalogs.ErrAbsent) {
 			return err
