@@ -103,30 +103,3 @@ func (s *Spec) fillAccessDefaults() {
 		}
 	}
 }
-
-// accessPaths lead to the values that decide who has access. A * stands for every name.
-var accessPaths = []string{
-	"roles.*.catalogRoles", "principals.*.roles", "principals.*.storageUser", "expect", "buckets.*.policy",
-	"storageUsers.*.access", "storageUsers.*.policy", "storageUsers.*.mirror", "storageUsers.*.enabled",
-	"catalogs.*.type", "catalogs.*.roles.*.grants", "catalogs.*.namespaces.*.tables.*.renamedFrom",
-	"trino.rules", "trino.mirror", "trino.groups", "trino.catalogs.*.catalog", "trino.catalogs.*.principal",
-	"providers.storage.type", "catalogs.*.location", "catalogs.*.namespaces.*.location", "catalogs.*.namespaces.*.tables.*.location",
-}
-
-// LacksAccess reports whether who has access depends on an unset variable, and where. Only a spec that was loaded offline can lack one.
-func (s *Spec) LacksAccess() (Position, bool) { return s.Lacks(accessPaths...) }
-
-// findUnknown returns a value on the way along some keys, or anywhere below their end, that could not be read.
-func (n *node) findUnknown(keys []string) *node {
-	if n.unknown {
-		return n
-	}
-	for _, child := range n.children {
-		if len(keys) == 0 || keys[0] == "*" || keys[0] == child.key {
-			if found := child.findUnknown(keys[min(1, len(keys)):]); found != nil {
-				return found
-			}
-		}
-	}
-	return nil
-}

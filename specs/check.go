@@ -9,9 +9,9 @@ import (
 	"unicode"
 
 	"github.com/lab/lab/internal/dotted"
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/secret"
 	"github.com/lab/lab/internal/suggest"
-	"github.com/lab/lab/internal/reconcile"
 )
 
 // A checker finds what is wrong with a decoded spec beyond its shape.

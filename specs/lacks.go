@@ -12,3 +12,18 @@ func (s *Spec) Lacks(paths ...string) (Position, bool) {
 	}
 	return Position{}, false
 }
+
+// findUnknown returns a value on the way along some keys, or anywhere below their end, that could not be read.
+func (n *node) findUnknown(keys []string) *node {
+	if n.unknown {
+		return n
+	}
+	for _, child := range n.children {
+		if len(keys) == 0 || keys[0] == "*" || keys[0] == child.key {
+			if found := child.findUnknown(keys[min(1, len(keys)):]); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}

@@ -43,9 +43,6 @@ type Spec struct {
 	secrets []Secret
 }
 
-// IsNamed reports whether a lab's name, as found in a mark, is this lab's present or former one.
-func (s *Spec) IsNamed(lab string) bool { return lab != "" && (lab == s.Name || lab == s.RenamedFrom) }
-
 // Providers says where the servers are. One that is nil is never contacted.
 type Providers struct {
 	// Storage is where the buckets are: MinIO, S3 or a local folder.

@@ -62,7 +62,7 @@ func (f *accessFlags) model(ctx context.Context, targets ...string) (*access.Mod
 	if err != nil {
 		return nil, err
 	}
-	if at, lacks := spec.LacksAccess(); lacks {
+	if at, lacks := access.Lacks(spec); lacks {
 		return nil, fmt.Errorf("%s: who has access depends on a variable here that is not set; set it", at)
 	} else if !f.live {
 		return access.Offline(spec, targets...).Model, nil

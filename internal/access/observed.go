@@ -48,7 +48,7 @@ func (d *Declared) In(set reconcile.Set, skipped []Layer) *Model {
 	m.skipped = skipped
 	contents := map[string]map[reconcile.ID]string{}
 	for id, resource := range set {
-		if id.Kind() == kind.Catalog && (d.targets[id] != nil || d.spec.IsNamed(resource.Mark.Owner(id))) {
+		if id.Kind() == kind.Catalog && (d.targets[id] != nil || kind.Owns(d.spec, resource)) {
 			contents[id.Path()[0]] = map[reconcile.ID]string{}
 		}
 	}
@@ -90,7 +90,7 @@ func (d *Declared) In(set reconcile.Set, skipped []Layer) *Model {
 func (d *Declared) observePrincipal(m *Model, resource *reconcile.Resource) {
 	name := resource.ID.Path()[0]
 	storageUser := resource.Properties[StorageUserKey]
-	if declared, ok := d.spec.Principals[name]; ok && !d.spec.IsNamed(resource.Mark.Owner(resource.ID)) {
+	if declared, ok := d.spec.Principals[name]; ok && !kind.Owns(d.spec, resource) {
 		storageUser = declared.StorageUser
 	}
 	m.principals[name] = declaredKeys(d.spec, name, storageUser)

@@ -7,6 +7,18 @@ import (
 	"github.com/lab/lab/specs"
 )
 
+// accessPaths lead to the values that decide who has access. A * stands for every name.
+var accessPaths = []string{
+	"roles.*.catalogRoles", "principals.*.roles", "principals.*.storageUser", "expect", "buckets.*.policy",
+	"storageUsers.*.access", "storageUsers.*.policy", "storageUsers.*.mirror", "storageUsers.*.enabled",
+	"catalogs.*.type", "catalogs.*.roles.*.grants", "catalogs.*.namespaces.*.tables.*.renamedFrom",
+	"trino.rules", "trino.mirror", "trino.groups", "trino.catalogs.*.catalog", "trino.catalogs.*.principal",
+	"providers.storage.type", "catalogs.*.location", "catalogs.*.namespaces.*.location", "catalogs.*.namespaces.*.tables.*.location",
+}
+
+// Lacks reports whether who has access depends on an unset variable, and where. Only a spec that was loaded offline can lack one.
+func Lacks(spec *specs.Spec) (specs.Position, bool) { return spec.Lacks(accessPaths...) }
+
 // Offline returns the access that a spec declares, with no server to say what else exists.
 // So all that a grant or an expectation names in full is taken to exist, and so are the given names.
 func Offline(spec *specs.Spec, names ...string) *Declared {

@@ -72,7 +72,7 @@ func isSilenced(spec *specs.Spec, warning reconcile.Warning) bool {
 
 // Check is Review for a spec alone. What only a plan can decide is a warning here.
 func Check(spec *specs.Spec) (warnings []specs.Problem, err error) {
-	if at, lacks := spec.LacksAccess(); lacks {
+	if at, lacks := Lacks(spec); lacks {
 		return []specs.Problem{{Position: at, Message: "without this variable lab cannot work out who has access, so only a plan checks that"}}, nil
 	}
 	d := Offline(spec)

@@ -139,7 +139,7 @@ func (e engine) checkSpec(spec *specs.Spec, r Request) error {
 	}
 	at, lacks := spec.Lacks(paths...)
 	if !lacks {
-		at, lacks = spec.LacksAccess()
+		at, lacks = access.Lacks(spec)
 	}
 	if lacks {
 		return fmt.Errorf("%s: the settings depend on a variable here that is not set; set it", at)

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/lab/lab/internal/dotted"
+	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/lease"
 	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
@@ -51,7 +52,7 @@ func (d *Draft) Notes() []string { return slices.Compact(slices.Sorted(slices.Va
 func Unmanaged() specs.Ownership { return specs.Ownership{Managed: new(false)} }
 
 // Owns reports whether a live thing has this lab's mark.
-func (d *Draft) Owns(live *reconcile.Resource) bool { return d.IsNamed(live.Mark.Owner(live.ID)) }
+func (d *Draft) Owns(live *reconcile.Resource) bool { return kind.Owns(&d.Spec, live) }
 
 // IsAnothers reports whether a live thing has another lab's mark.
 func (d *Draft) IsAnothers(live *reconcile.Resource) bool {

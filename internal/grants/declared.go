@@ -27,7 +27,7 @@ func Contents(spec *specs.Spec, catalog string, live reconcile.Set) []reconcile.
 	ids = slices.AppendSeq(ids, maps.Keys(declared.Policies))
 	for id, resource := range live {
 		// What this lab owns stays only if it is declared.
-		if slices.Contains(contentKinds, id.Kind()) && id.Path()[0] == catalog && !spec.IsNamed(resource.Mark.Owner(id)) {
+		if slices.Contains(contentKinds, id.Kind()) && id.Path()[0] == catalog && !kind.Owns(spec, resource) {
 			ids = append(ids, id)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // Explanation renders what each layer allows, why, and what would allow the rest.
 func (t Text) Explanation(explanation access.Explanation) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s on %s %s\n", printable(explanation.Who), explanation.Kind, printable(explanation.Target))
+	fmt.Fprintf(&text, "%s on %s %s\n", Printable(explanation.Who), explanation.Kind, Printable(explanation.Target))
 	for _, layer := range access.Layers {
 		explained := explanation.Layers[layer]
 		verdict := t.Paint(Green, "allows "+allowedActions(explained.Allowed))
@@ -22,10 +22,10 @@ func (t Text) Explanation(explanation access.Explanation) string {
 		}
 		fmt.Fprintf(&text, "\n%s %s\n", layer, verdict)
 		for _, reason := range explained.Reasons {
-			text.WriteString(indent + printable(reason) + "\n")
+			text.WriteString(indent + Printable(reason) + "\n")
 		}
 		for _, fix := range explained.Fixes {
-			text.WriteString(indent + t.Paint(faint, "To allow "+printable(fix)) + "\n")
+			text.WriteString(indent + t.Paint(faint, "To allow "+Printable(fix)) + "\n")
 		}
 	}
 	return text.String()
@@ -69,7 +69,7 @@ func Matrix(cells []access.Cell) string {
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range MatrixRows(cells) {
-		row[0], row[1] = printable(row[0]), printable(row[1])
+		row[0], row[1] = Printable(row[0]), Printable(row[1])
 		fmt.Fprintln(columns, strings.Join(row, "\t"))
 	}
 	_ = columns.Flush() // A builder takes every write.

@@ -9,7 +9,7 @@ import (
 )
 
 func (t Text) field(field reconcile.Field, action reconcile.Action) []string {
-	field.Path = printable(field.Path)
+	field.Path = Printable(field.Path)
 	line := field.Path + ": " + value(field.Before) + " -> " + value(field.After)
 	if action == reconcile.Create {
 		line = field.Path + ": " + value(field.After)
@@ -35,7 +35,7 @@ func value(v any) string {
 	if err := encoder.Encode(v); err != nil {
 		return "(" + err.Error() + ")"
 	}
-	return printable(strings.TrimSuffix(text.String(), "\n"))
+	return Printable(strings.TrimSuffix(text.String(), "\n"))
 }
 
 func values(list []any) []string {

@@ -13,7 +13,7 @@ type Page struct{ text strings.Builder }
 
 // Line adds one line.
 func (p *Page) Line(format string, args ...any) {
-	p.text.WriteString(printable(fmt.Sprintf(format, args...)) + "\n")
+	p.text.WriteString(Printable(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // Grid adds rows as aligned columns.
@@ -41,7 +41,7 @@ func (g *Grid) Fit(row []string) {
 		if i == len(*g) {
 			*g = append(*g, 0)
 		}
-		(*g)[i] = max((*g)[i], min(screenWidth(printable(cell)), widestColumn))
+		(*g)[i] = max((*g)[i], min(screenWidth(Printable(cell)), widestColumn))
 	}
 }
 
@@ -50,7 +50,7 @@ func (g Grid) Line(row []string) string {
 	var line strings.Builder
 	padding := 0
 	for i, cell := range row {
-		if cell = printable(cell); cell != "" {
+		if cell = Printable(cell); cell != "" {
 			line.WriteString(strings.Repeat(" ", padding) + cell)
 			padding = 0
 		}

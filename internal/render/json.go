@@ -18,7 +18,7 @@ func JSON(document any) (string, error) {
 	// The encoder leaves DEL, C1 controls and direction marks raw. They can only be in strings, where an escape means the same.
 	lines := strings.Split(text.String(), "\n")
 	for i, line := range lines {
-		lines[i] = printable(line)
+		lines[i] = Printable(line)
 	}
 	return strings.Join(lines, "\n"), err
 }

@@ -33,13 +33,14 @@ func fenceFor(text string, shortest int) string {
 }
 
 func clip(line string) string {
-	if line = printable(line); len(line) > lineLimit {
+	if line = Printable(line); len(line) > lineLimit {
 		return strings.ToValidUTF8(line[:lineLimit], "") + "…"
 	}
 	return line
 }
 
-func code(text string) string {
+// Code returns a text as inline code, which nothing in the text can end.
+func Code(text string) string {
 	text = clip(text)
 	fence := fenceFor(text, 1)
 	if len(fence) > 1 {
@@ -66,7 +67,7 @@ func bullets(title string, items []string) string {
 	}
 	lines := make([]string, len(items))
 	for i, item := range items {
-		lines[i] = "- " + code(item)
+		lines[i] = "- " + Code(item)
 	}
 	text, left := fitting(lines, listLimit)
 	if left > 0 {
@@ -100,7 +101,7 @@ func Markdown(text string) string {
 
 // MarkdownFailure renders the error that left a command with nothing else to report.
 func MarkdownFailure(command string, err error) string {
-	return "### " + code(command) + " failed\n\n" + Markdown(err.Error())
+	return "### " + Code(command) + " failed\n\n" + Markdown(err.Error())
 }
 
 // Markdown renders a plan for a pull request: what a reviewer must see first, and then the changes, folded.
@@ -128,7 +129,7 @@ func (t Text) Markdown(plan *reconcile.Plan, summary, outcome string) string {
 	for _, hazard := range slices.Sorted(maps.Keys(counts)) {
 		totals = append(totals, fmt.Sprintf("%d %s", counts[hazard], hazard))
 	}
-	text := "### " + code(plan.Lab) + " · " + summary + "\n"
+	text := "### " + Code(plan.Lab) + " · " + summary + "\n"
 	if outcome != "" {
 		text += "\n" + block("text", outcome, 2*listLimit)
 	}

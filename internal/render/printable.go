@@ -7,12 +7,12 @@ import (
 	"unicode/utf16"
 )
 
-// Printable makes one line harmless to a terminal.
-func Printable(line string) string { return printable(line) }
-
-// printable escapes, as JSON does, all that could act on a terminal or hide text.
+// Printable escapes, as JSON does, all that could act on a terminal or hide text.
 // Others choose the live names and values, and must not be able to redraw a plan that is about to be confirmed.
-func printable(text string) string {
+func Printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var escaped strings.Builder
 	for _, r := range text {
 		if unicode.IsPrint(r) {

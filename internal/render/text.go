@@ -53,10 +53,10 @@ var looks = map[reconcile.Action]struct {
 func (t Text) Plan(plan *reconcile.Plan, summary string) string {
 	var remarks strings.Builder
 	for _, stay := range plan.Stays {
-		fmt.Fprintf(&remarks, "%s %s\n", t.Paint(Yellow, "Stays:"), printable(stay.String()))
+		fmt.Fprintf(&remarks, "%s %s\n", t.Paint(Yellow, "Stays:"), Printable(stay.String()))
 	}
 	for _, warning := range plan.Warnings {
-		fmt.Fprintf(&remarks, "%s %s %s\n", t.Paint(Yellow, "Warning:"), printable(warning.Message), t.Paint(faint, "["+warning.Code+"]"))
+		fmt.Fprintf(&remarks, "%s %s %s\n", t.Paint(Yellow, "Warning:"), Printable(warning.Message), t.Paint(faint, "["+warning.Code+"]"))
 	}
 	const uncheckedShown = 5
 	for i, unchecked := range plan.Unchecked {
@@ -64,7 +64,7 @@ func (t Text) Plan(plan *reconcile.Plan, summary string) string {
 			fmt.Fprintf(&remarks, "Not checked: %d more, which --format json lists\n", len(plan.Unchecked)-i)
 			break
 		}
-		fmt.Fprintf(&remarks, "Not checked: %s\n", printable(unchecked))
+		fmt.Fprintf(&remarks, "Not checked: %s\n", Printable(unchecked))
 	}
 	const accessShown = 40
 	access := AccessLines(plan.Access)
@@ -73,7 +73,7 @@ func (t Text) Plan(plan *reconcile.Plan, summary string) string {
 			fmt.Fprintf(&remarks, "Access: %d more, which --format json lists\n", len(access)-i)
 			break
 		}
-		fmt.Fprintf(&remarks, "Access: %s\n", printable(line))
+		fmt.Fprintf(&remarks, "Access: %s\n", Printable(line))
 	}
 	changes := t.changes(plan.Changes)
 	if changes != "" {
@@ -128,16 +128,16 @@ func countActions(plan *reconcile.Plan) map[reconcile.Action]int {
 
 func (t Text) heading(change *reconcile.Change) string {
 	look := looks[change.Action]
-	heading := t.Paint(look.colour, look.sign+" "+printable(change.Subject()))
+	heading := t.Paint(look.colour, look.sign+" "+Printable(change.Subject()))
 	if missing := t.Allowed.Missing(change); len(missing) > 0 && !t.namesHazards {
-		return heading + "   " + t.Paint(Red, "[needs --allow "+printable(strings.Join(missing, ","))+"]")
+		return heading + "   " + t.Paint(Red, "[needs --allow "+Printable(strings.Join(missing, ","))+"]")
 	}
 	var hazards []string
 	for _, hazard := range change.Hazards {
 		hazards = append(hazards, string(hazard))
 	}
 	if len(hazards) > 0 && t.namesHazards {
-		heading += "   [" + printable(strings.Join(hazards, ", ")) + "]"
+		heading += "   [" + Printable(strings.Join(hazards, ", ")) + "]"
 	} else if len(hazards) > 0 {
 		heading += "   " + t.Paint(faint, "[allowed: "+strings.Join(hazards, ", ")+"]")
 	}
@@ -149,7 +149,7 @@ func (t Text) details(changes []*reconcile.Change) []string {
 	if changes[0].IsLink() {
 		for _, change := range changes {
 			for _, field := range change.Fields {
-				lines = appendWrapped(lines, printable(fmt.Sprint(field.Value())))
+				lines = appendWrapped(lines, Printable(fmt.Sprint(field.Value())))
 			}
 		}
 		return lines
@@ -159,7 +159,7 @@ func (t Text) details(changes []*reconcile.Change) []string {
 		lines = append(lines, t.field(field, change.Action)...)
 	}
 	for _, note := range change.Notes {
-		lines = append(lines, t.Paint(faint, "# "+printable(note)))
+		lines = append(lines, t.Paint(faint, "# "+Printable(note)))
 	}
 	return lines
 }
@@ -197,7 +197,7 @@ func (t Text) Results(results []reconcile.Result, verb string) string {
 	}
 	slices.Sort(restarts)
 	for _, note := range slices.Compact(restarts) {
-		text.WriteString("Next: " + printable(note) + "\n")
+		text.WriteString("Next: " + Printable(note) + "\n")
 	}
 	fmt.Fprintf(&text, "%s: %d done, %d failed, %d skipped.\n", verb, counts[reconcile.Done], counts[reconcile.Failed], counts[reconcile.Skipped])
 	return text.String()
@@ -205,5 +205,5 @@ func (t Text) Results(results []reconcile.Result, verb string) string {
 
 // outcome puts joined errors on one line, so that no line of a server's can pass for one of lab's.
 func outcome(result reconcile.Result) string {
-	return printable(result.Change.String() + ": " + strings.ReplaceAll(result.Reason, "\n", "; "))
+	return Printable(result.Change.String() + ": " + strings.ReplaceAll(result.Reason, "\n", "; "))
 }

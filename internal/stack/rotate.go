@@ -152,7 +152,7 @@ func (s *Stack) prepareRotation(ctx context.Context, id reconcile.ID) (func(cont
 		return nil, fmt.Errorf("%s has managed: false, so lab leaves its secret alone; have its owner replace it", id)
 	case found.Pinned != "":
 		return nil, fmt.Errorf("lab leaves the secret of %s alone: %s", id, found.Pinned)
-	case !s.Spec.IsNamed(found.Mark.Owner(id)):
+	case !kind.Owns(s.Spec, found):
 		return nil, fmt.Errorf("%s is not this lab's, so lab leaves its secret alone; run lab plan to see whose it is, or what adopts it", id)
 	}
 	for _, provider := range logins.Providers {

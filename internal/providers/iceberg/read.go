@@ -73,7 +73,7 @@ func (r *catalogReader) readNamespace(ctx context.Context, levels []string) erro
 	}
 	namespace := liveNamespace(kind.In(r.catalog.Name, kind.Namespace, levels), properties)
 	_, isDeclared := r.declared.Namespaces[namespace.ID]
-	toDelete := !isDeclared && r.spec.IsNamed(namespace.Mark.Owner(namespace.ID))
+	toDelete := !isDeclared && kind.Owns(r.spec, namespace)
 	if toDelete {
 		if namespace.Contents, err = r.catalog.Others(ctx, levels); err != nil {
 			return err

@@ -80,7 +80,7 @@ func (p *provider) Read(ctx context.Context) (reconcile.State, error) {
 	for _, policy := range slices.Sorted(maps.Keys(policies)) {
 		if name, isMark := parseMark(policy); isMark {
 			all.marks[name.user] = append(all.marks[name.user], name)
-			if p.spec.IsNamed(name.lab) {
+			if kind.IsLab(p.spec, name.lab) {
 				names = append(names, name.user)
 			}
 		}
@@ -147,7 +147,7 @@ func (p *provider) chooseMark(marks []policyName, attached []string) (policyName
 		if slices.Contains(attached, name.String()) {
 			weight += 2
 		}
-		if !p.spec.IsNamed(name.lab) {
+		if !kind.IsLab(p.spec, name.lab) {
 			weight++
 		}
 		return weight

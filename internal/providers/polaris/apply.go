@@ -79,7 +79,7 @@ func (p *Provider) update(ctx context.Context, change *reconcile.Change) (err er
 		if err := p.api.call(ctx, http.MethodGet, pathOf(change.ID), nil, &current); err != nil {
 			return err
 		}
-		if owner := liveResource(change.ID, current).Mark.Owner(change.ID); owner != "" && !p.spec.IsNamed(owner) {
+		if owner := liveResource(change.ID, current).Mark.Owner(change.ID); owner != "" && !kind.IsLab(p.spec, owner) {
 			return errors.New("another lab took it after the plan; plan again")
 		}
 		current.Properties = change.EditProperties(current.Properties)

@@ -73,5 +73,5 @@ func (p *Provider) concerns(live *reconcile.Resource) bool {
 		_, declared = catalog.Roles[name]
 		declared = declared && catalog.Type == "polaris"
 	}
-	return declared || p.spec.IsNamed(live.Mark.Owner(live.ID))
+	return declared || kind.Owns(p.spec, live)
 }

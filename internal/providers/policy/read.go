@@ -64,7 +64,7 @@ func (r *reader) read(ctx context.Context) (reconcile.State, error) {
 	return state, r.checkTargetsAreFree()
 }
 
-func (r *reader) owns(id reconcile.ID) bool { return r.spec.IsNamed(r.records[id].Owner) }
+func (r *reader) owns(id reconcile.ID) bool { return kind.IsLab(r.spec, r.records[id].Owner) }
 
 func (r *reader) live(id reconcile.ID) *reconcile.Resource {
 	resource := newResource(id)

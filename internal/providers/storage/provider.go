@@ -136,7 +136,7 @@ func (p *Provider) readBucket(ctx context.Context, found listed) (state reconcil
 			bucket.Mark, bucket.Needs = reconcile.NewMark(p.spec.Name, bucket.ID), []reconcile.ID{reconcile.NewID(kind.Bucket, found.claim)}
 		}
 	}
-	isOwned := p.spec.IsNamed(bucket.Mark.Owner(bucket.ID))
+	isOwned := kind.Owns(p.spec, bucket)
 	if !isDeclared {
 		if !isOwned {
 			return state, nil
@@ -285,7 +285,7 @@ func (p *Provider) editTags(ctx context.Context, change *reconcile.Change, owned
 		return err
 	}
 	mark, _ := reconcile.SplitMark(tags)
-	if owner := mark.Owner(change.ID); owner != "" && !p.spec.IsNamed(owner) {
+	if owner := mark.Owner(change.ID); owner != "" && !kind.IsLab(p.spec, owner) {
 		return errors.New("another lab has taken the bucket since the plan; plan again")
 	}
 	if edited := editedTags(change, tags, owned); !maps.Equal(edited, tags) {
