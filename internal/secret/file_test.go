@@ -115,14 +115,15 @@ func FuzzAnyFileKeepsItsOtherLines(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		file, login := &File{Lab: "dev"}, Login{ID: "id", Secret: "pw"}
-		before := file.parse(strings.Split(text, "\n"))
-		after := file.parse(before.replace(etl, []string{"# Written by lab dev: ETL_CLIENT_ID ETL_CLIENT_SECRET", "ETL_CLIENT_ID=id", "ETL_CLIENT_SECRET=pw"}))
-		if got := after.Login(etl); got != login {
-			t.Errorf("the login comes back as %+v", got)
+		login, before := Login{ID: "id", Secret: "pw"}, newContents("dev", parseLines(text))
+		edited := before.clone()
+		edited.replace(etl, loginLines("dev", etl, login))
+		after := newContents("dev", parseLines(string(joinLines(edited.lines))))
+		if after.Login(etl) != login || edited.Login(etl) != login {
+			t.Errorf("the login is %+v, and comes back as %+v", edited.Login(etl), after.Login(etl))
 		}
 		others := func(c Contents) []string {
-			return slices.DeleteFunc(slices.Clone(c.lines), func(line string) bool { return strings.Contains(line, "ETL_CLIENT_") })
+			return slices.DeleteFunc(strings.Split(string(joinLines(c.lines)), "\n"), func(line string) bool { return strings.Contains(line, "ETL_CLIENT_") })
 		}
 		if !slices.Equal(others(before), others(after)) {
 			t.Errorf("the other lines were %q, and are %q", others(before), others(after))
@@ -140,7 +141,7 @@ func FuzzLoginComesBackAsStored(f *testing.F) {
 		}
 		file, login := fileWith(t, ""), Login{ID: value, Secret: value}
 		must(t, file.Store(etl, login))
-		contents, err := file.Read()
+		contents, err := (&File{Path: file.Path, Lab: file.Lab}).Read()
 		must(t, err)
 		if got := contents.Login(etl); got != login {
 			t.Errorf("%q came back as %+v", value, got)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 	"time"
 
 	"github.com/lab/lab/internal/filelock"
@@ -16,8 +16,6 @@ const lockPatience = 30 * time.Second
 
 // locked keeps other processes out, since labs that share the file hold different leases.
 func (f *File) locked(work func() error) error {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
 	path := f.Path
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -41,10 +39,9 @@ func (f *File) locked(work func() error) error {
 // removeHalfWritten removes the copies, secrets and all, that a kill during textfile.Write leaves behind.
 // One that cannot be removed is as private as the file.
 func removeHalfWritten(folder, name string) {
-	isCopy := regexp.MustCompile(`^\.` + regexp.QuoteMeta(name) + `\.[0-9]+\.tmp$`)
-	entries, _ := os.ReadDir(folder)
+	entries, _ := os.ReadDir(filepath.Clean(folder))
 	for _, entry := range entries {
-		if isCopy.MatchString(entry.Name()) {
+		if rest, ok := strings.CutPrefix(entry.Name(), "."+name+"."); ok && strings.TrimLeft(rest, "0123456789") == ".tmp" {
 			_ = os.Remove(filepath.Join(folder, entry.Name()))
 		}
 	}

@@ -1,80 +1,62 @@
 package secret
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 )
 
-// A move is what it takes to bring the lines of the lab's former name under its present one.
-type move struct {
-	// stored is the file as it is, and lines as it is to be.
-	stored, lines []string
-	// formerPath is set if the former name's file gives up lines, and left is then what it keeps.
-	formerPath string
-	left       []string
-}
-
-func (f *File) planMove() (m move, err error) {
-	if m.stored, err = readLines(f.Path); err != nil {
-		return m, err
-	}
-	m.lines = f.reclaimed(m.stored)
+// formerFile returns the path that the file had under the lab's former name, or "" if it had the same one.
+func (f *File) formerFile() string {
 	if f.FormerLab == "" || filepath.Base(f.Path) != f.Lab+".env" {
-		return m, nil
+		return ""
 	}
-	formerPath := filepath.Join(filepath.Dir(f.Path), f.FormerLab+".env")
-	if isSameFile(f.Path, formerPath) {
-		return m, nil
+	path := filepath.Join(filepath.Dir(f.Path), f.FormerLab+".env")
+	// It may be a link, or differ only in case on a file system that ignores it.
+	if os.SameFile(stat(f.Path), stat(path)) {
+		return ""
 	}
-	formerLines, err := readLines(formerPath)
-	present, former := f.parse(m.lines), f.parse(f.reclaimed(formerLines))
-	taken := map[string]bool{}
-	for _, line := range slices.Concat(present.lines, former.lines) {
-		if claim := claimLine.FindStringSubmatch(line); claim != nil && (claim[2] != f.Lab || present.claims[claim[4]].lab != "") {
-			taken[claim[3]], taken[claim[4]] = true, true
+	return path
+}
+
+// merge works out what the files hold once the lines of the lab's former name are under its present one.
+func (f *File) merge(own, former []*line) *snapshot {
+	s := &snapshot{contents: newContents(f.Lab, f.reclaimed(own))}
+	if len(former) == 0 {
+		return s
+	}
+	present, arriving := s.contents, f.reclaimed(former)
+	copied, taken := map[string]bool{}, map[string]bool{}
+	for _, l := range present.lines {
+		copied[l.text] = true
+	}
+	for _, l := range slices.Concat(present.lines, arriving) {
+		if l.claim != nil && (l.claim.lab != f.Lab || present.claims[l.variable] != nil) {
+			taken[l.claim.idVariable], taken[l.variable] = true, true
 		}
 	}
-	for i, line := range former.lines {
-		switch name := variableOf(line); {
-		case slices.Contains(present.lines, line):
+	lines := present.lines
+	for i, l := range arriving {
+		switch {
+		case copied[l.text]:
 			// A move that was cut short has copied it.
-		case taken[name] || present.values[name] != "":
-			m.left = append(m.left, formerLines[i])
+		case taken[l.variable] || present.values[l.variable] != "":
+			s.left = append(s.left, former[i])
 		default:
-			m.lines = append(m.lines, line)
+			lines = append(lines, l)
 		}
 	}
-	if len(m.left) < len(formerLines) {
-		m.formerPath = formerPath
-	}
-	return m, err
+	s.contents, s.movesLines = newContents(f.Lab, lines), len(s.left) < len(former)
+	return s
 }
 
-// isSameFile is true for a link, and for names that differ only in case on a file system that ignores it.
-func isSameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
-}
-
-// variableOf returns the variable that a line sets or claims, or "".
-func variableOf(line string) string {
-	if claim := claimLine.FindStringSubmatch(line); claim != nil {
-		return claim[4]
-	}
-	if variable := variableLine.FindStringSubmatch(line); variable != nil {
-		return variable[1]
-	}
-	return ""
-}
-
-func (f *File) reclaimed(lines []string) []string {
+func (f *File) reclaimed(lines []*line) []*line {
 	lines = slices.Clone(lines)
-	for i, line := range lines {
-		if claim := claimLine.FindStringSubmatch(line); claim != nil && claim[2] == f.FormerLab {
-			lines[i] = fmt.Sprintf("# %s lab %s: %s %s", claim[1], f.Lab, claim[3], claim[4])
+	for i, l := range lines {
+		if l.claim != nil && l.claim.lab == f.FormerLab {
+			renamed := *l.claim
+			renamed.lab = f.Lab
+			lines[i] = renamed.line()
 		}
 	}
 	return lines
@@ -82,34 +64,19 @@ func (f *File) reclaimed(lines []string) []string {
 
 // FormerPath returns the file of the lab's former name if Move would take lines from it, and else "".
 func (f *File) FormerPath() (string, error) {
-	m, err := f.planMove()
-	return m.formerPath, err
+	return view(f, func(s *snapshot) string {
+		if !s.movesLines {
+			return ""
+		}
+		return s.former.path
+	})
 }
 
 // Move stores under the lab's name what its former name has. Another lab's lines stay where they are.
 func (f *File) Move() error {
-	if f.FormerLab == "" {
-		return nil
-	}
-	if m, err := f.planMove(); err != nil || m.formerPath == "" && slices.Equal(m.lines, m.stored) {
+	isDone, err := view(f, func(s *snapshot) bool { return !s.movesLines && s.own.holds(joinLines(s.contents.lines)) })
+	if err != nil || isDone {
 		return err
 	}
-	return f.locked(f.move)
-}
-
-func (f *File) move() error {
-	if f.FormerLab == "" {
-		return nil
-	}
-	m, err := f.planMove()
-	if err == nil && !slices.Equal(m.lines, m.stored) {
-		err = writeLines(f.Path, m.lines)
-	}
-	switch {
-	case err != nil || m.formerPath == "":
-		return err
-	case len(m.left) > 0:
-		return writeLines(m.formerPath, m.left)
-	}
-	return os.Remove(m.formerPath)
+	return f.edit(func(*Contents) error { return nil })
 }

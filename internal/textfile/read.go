@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -24,17 +25,26 @@ func ReadUpTo(path string, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	raw, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	var raw bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		raw.Grow(int(min(info.Size(), int64(limit))) + bytes.MinRead)
+	}
+	_, err = raw.ReadFrom(io.LimitReader(file, int64(limit)+1))
 	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
-	if len(raw) > limit {
+	text := raw.Bytes()
+	if len(text) > limit {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MB; check that it is the right file", path, limit>>20)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), raw)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not text; save it as UTF-8: %w", path, err)
+	// No BOM starts with an ASCII byte.
+	if len(text) > 0 && text[0] >= utf8.RuneSelf {
+		if text, _, err = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), text); err != nil {
+			return nil, fmt.Errorf("%s is not text; save it as UTF-8: %w", path, err)
+		}
 	}
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), nil
+	if bytes.ContainsRune(text, '\r') {
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
+	return text, nil
 }

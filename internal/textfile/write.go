@@ -19,7 +19,16 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 	if err := os.Rename(temporary, path); err != nil {
 		return errors.Join(cannotWrite(path, err), os.Remove(temporary))
 	}
+	syncFolder(filepath.Dir(path))
 	return nil
+}
+
+// syncFolder makes a rename outlast a power cut. Windows and some network drives cannot, which is no failure of the write.
+func syncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
 }
 
 // CheckWritable finds out whether Write would succeed with a file of this size.
@@ -60,7 +69,7 @@ func writeBeside(path string, data []byte, mode fs.FileMode) (string, error) {
 }
 
 func cannotWrite(path string, err error) error {
-	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("cannot write %s: %w; check the folder's permissions and free space", path, err)

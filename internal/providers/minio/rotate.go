@@ -25,11 +25,10 @@ func (p *provider) Rotation(id reconcile.ID, live reconcile.Set) (func(context.C
 // rotate puts the old secret back into the file if the server still has it.
 func (p *provider) rotate(ctx context.Context, name string) error {
 	holder := secret.StorageUser(name)
-	stored, err := p.credentials.Read()
+	old, err := p.credentials.Login(holder)
 	if err != nil {
 		return err
 	}
-	old := stored.Login(holder)
 	if err = p.putSecret(ctx, name); err == nil || old.Secret == "" {
 		return err
 	}

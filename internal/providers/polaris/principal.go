@@ -158,8 +158,7 @@ func usesFile(declared specs.Principal) bool {
 func (p *Provider) withNewLogin(name string, obtain func() (login credentials, mayBeLost bool, err error)) error {
 	declared, holder := p.spec.Principals[name], secret.Principal(name)
 	if !declared.ClientSecret.IsSet() {
-		stored, err := p.credentials.Read()
-		old := stored.Login(holder)
+		old, err := p.credentials.Login(holder)
 		if old.Pending = true; err == nil {
 			err = p.credentials.Store(holder, old)
 		}
