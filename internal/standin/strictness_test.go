@@ -51,6 +51,7 @@ func TestUnrecordedCases(t *testing.T) {
 		{"null in a namespace update", asRoot("POST", namespaces+"/ns/properties", `{"updates":{"a":"b"},"removals":null}`), 200},
 		{"io-impl", asRoot("POST", namespaces, `{"namespace":["x"],"properties":{"io-impl":"x"}}`), 400},
 		{"null requirements", asRoot("POST", tables+"/t", `{"requirements":null,"updates":[]}`), 200},
+		{"table named like a metadata table", createTable("Refs"), 500},
 		{"optional identifier field", createWith(`"schema":{"type":"struct","identifier-field-ids":[2],"fields":[` + noteField + `]}`), 400},
 		{"one column name twice", createWith(`"schema":{"type":"struct","fields":[` + idField + `,{"id":2,"name":"id","type":"int","required":false}]}`), 400},
 		{"transform that does not fit the column", createWith(`"schema":` + idSchema + `,"partition-spec":{"spec-id":0,"fields":[{"source-id":1,"name":"d","transform":"day"}]}`), 400},

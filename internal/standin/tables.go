@@ -2,6 +2,8 @@ package standin
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/apache/iceberg-go"
@@ -47,6 +49,10 @@ func (r createTableRequest) metadata(draft *entity) (table.Metadata, error) {
 	return metadata, checkTable(metadata)
 }
 
+// Polaris fails to create a table with one of these names. It does create a view, and renames a table to one.
+var metadataTables = strings.Fields(`all_data_files all_delete_files all_entries all_files all_manifests data_files delete_files
+	entries files history manifests metadata_log_entries partitions position_deletes refs snapshots`)
+
 func (c *call) createTable() (any, error) {
 	var request createTableRequest
 	if err := c.decode(&request); err != nil {
@@ -73,6 +79,9 @@ func (c *call) createTable() (any, error) {
 	created, err := draftRelation(namespace, kindTable, request.Name)
 	if err != nil {
 		return nil, err
+	}
+	if slices.Contains(metadataTables, strings.ToLower(request.Name)) {
+		return nil, illegalState("invalid_path_key_for_passthrough_resolved_path")
 	}
 	metadata, err := request.metadata(created)
 	if err != nil {
