@@ -1,8 +1,5 @@
 package schema
 
-// MaxSnapshotAge is the table property that holds a retention, in milliseconds, where every engine finds it.
-const MaxSnapshotAge = "history.expire.max-snapshot-age-ms"
-
 // A Column is a column as a spec writes it: in Line, or in the other fields. A specs.Column converts to it.
 type Column struct {
 	Name        string

@@ -76,13 +76,13 @@ func (r *catalogReader) toExport(ctx context.Context, d *draft.Draft, namespace 
 	if !d.Tables {
 		return append(listedIn(namespace, d.Name), listedIn(namespace, d.RenamedFrom)...), nil
 	}
-	for contentKind, list := range map[string]func(context.Context, []string) ([][]string, error){kind.Table: r.catalog.Tables, kind.View: r.catalog.Views} {
-		names, err := list(ctx, levelsOf(namespace.ID))
+	for _, contentKind := range contentKinds {
+		listed, err := r.list(ctx, contentKind, levelsOf(namespace.ID))
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range names {
-			if id := kind.In(r.catalog.Name, contentKind, name); contentKind == kind.View && r.catalog.IsSQL() {
+		for _, id := range listed {
+			if contentKind == kind.View && r.catalog.IsSQL() {
 				d.Note("%s is left out: lab cannot update a view in a sql catalog", id)
 			} else {
 				ids = append(ids, id)

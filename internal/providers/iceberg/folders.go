@@ -3,12 +3,12 @@ package iceberg
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -71,7 +71,7 @@ func (r *catalogReader) checkFolders(ctx context.Context) error {
 		return nil
 	}
 	taken := &folderMap{at: map[string]reconcile.ID{}, below: map[string]reconcile.ID{}}
-	if r.anyHoldsFiles(ctx, wanted) {
+	if r.anyMayHoldFiles(ctx, wanted) {
 		if err := r.addAllTables(ctx, taken); err != nil {
 			return err
 		}
@@ -93,36 +93,38 @@ func (r *catalogReader) checkFolders(ctx context.Context) error {
 	return problems.Err()
 }
 
-// anyHoldsFiles spares a plan the loading of other people's tables when the folders are empty, as they mostly are.
+// anyMayHoldFiles spares a plan the loading of other people's tables when the folders are empty, as they mostly are.
 // Where lab may not list a folder it goes on: it is then a server that writes there, and Polaris refuses overlaps itself.
-func (r *catalogReader) anyHoldsFiles(ctx context.Context, folders map[reconcile.ID]string) bool {
-	var found atomic.Bool
-	var group sync.WaitGroup
+func (r *catalogReader) anyMayHoldFiles(ctx context.Context, folders map[reconcile.ID]string) bool {
+	errFound := errors.New("a folder may hold files")
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(loadsInFlight)
 	for _, folder := range folders {
-		group.Go(func() {
+		group.Go(func() error {
 			for _, err := range r.catalog.Files(ctx).List(folder) {
-				found.CompareAndSwap(false, err == nil)
+				if err == nil || remote.As(err).Unclear {
+					return errFound
+				}
 				break
 			}
+			return nil
 		})
 	}
-	group.Wait()
-	return found.Load()
+	return group.Wait() != nil
 }
 
 func (r *catalogReader) addAllTables(ctx context.Context, taken *folderMap) error {
 	var loads errgroup.Group
 	loads.SetLimit(loadsInFlight)
 	err := r.catalog.EachNamespace(ctx, func(listCtx context.Context, levels []string) error {
-		names, err := r.catalog.Tables(listCtx, levels)
-		for _, name := range names {
-			id := kind.In(r.catalog.Name, kind.Table, name)
+		ids, err := r.list(listCtx, kind.Table, levels)
+		for _, id := range ids {
 			if _, isLoaded := reconcile.AttrsOf[any](r.found[id]).(tableAttrs); isLoaded {
 				continue
 			}
 			loads.Go(func() error {
 				// Someone else's broken table is no reason to stop this lab's plan.
-				if loaded, err := r.catalog.LoadTable(ctx, name); err == nil {
+				if loaded, err := r.catalog.LoadTable(ctx, levelsOf(id)); err == nil {
 					taken.add(loaded.Location(), id)
 				} else if remote.As(err).Unclear {
 					return fmt.Errorf("%s: %w", id, err)

@@ -22,7 +22,7 @@ func listingKey(lab string, id reconcile.ID) string {
 func listedIn(namespace *reconcile.Resource, lab string) []reconcile.ID {
 	var ids []reconcile.ID
 	for key := range namespace.Properties {
-		for _, contentKind := range []string{kind.Table, kind.View} {
+		for _, contentKind := range contentKinds {
 			if name, ok := strings.CutPrefix(key, "lab."+contentKind+"."+lab+"."); ok && name != "" {
 				ids = append(ids, kind.Child(namespace.ID, contentKind, name))
 			}

@@ -18,6 +18,9 @@ type namespaceAttrs struct {
 	Location string `json:"location,omitempty"`
 }
 
+// Located tells the model of access where the files are, or "" for the usual place.
+func (a namespaceAttrs) Located() string { return a.Location }
+
 func (a namespaceAttrs) Review(change *reconcile.Change) error { return refuseMove(change) }
 
 func refuseMove(change *reconcile.Change) error {

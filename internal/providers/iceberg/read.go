@@ -12,11 +12,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lab/lab/internal/catalogs"
-	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
+
+var contentKinds = []string{kind.Table, kind.View}
 
 // A loaded table is parsed whole before all but its structure is dropped, so this bounds the memory.
 const loadsInFlight = 16
@@ -27,27 +28,20 @@ type catalogReader struct {
 	catalog  *catalogs.Catalog
 	visit    kind.Visit
 	declared kind.Contents
-	// granted holds, for tables and for views, the namespaces in which a grant names some.
-	granted map[string][]dotted.Pattern
+	// isGranted tells, for tables and for views, whether a grant names some in a namespace.
+	isGranted map[string]func(namespace []string) bool
 
 	mutex sync.Mutex
 	found reconcile.Set
 }
 
 func (p *Provider) readCatalog(ctx context.Context, name string, visit kind.Visit) (state reconcile.State, err error) {
-	r := &catalogReader{spec: p.spec, visit: visit, declared: kind.ContentsOf(p.spec, name), granted: map[string][]dotted.Pattern{}, found: reconcile.Set{}}
+	r := &catalogReader{spec: p.spec, visit: visit, declared: kind.ContentsOf(p.spec, name), isGranted: map[string]func([]string) bool{}, found: reconcile.Set{}}
+	for _, contentKind := range contentKinds {
+		r.isGranted[contentKind] = kind.GrantedIn(p.spec.Catalogs[name], contentKind)
+	}
 	if r.catalog, err = p.catalogs.Open(name); err != nil {
 		return state, err
-	}
-	for _, role := range p.spec.Catalogs[name].Roles {
-		for _, grant := range role.Grants {
-			_, targetKind, targets := grant.Targets()
-			for _, target := range targets {
-				if pattern, _ := dotted.ParsePattern(target); targetKind != kind.Namespace {
-					r.granted[targetKind] = append(r.granted[targetKind], pattern[:len(pattern)-1])
-				}
-			}
-		}
 	}
 	if err := r.catalog.EachNamespace(ctx, r.readNamespace); err != nil {
 		return state, err
@@ -79,20 +73,33 @@ func (r *catalogReader) readNamespace(ctx context.Context, levels []string) erro
 			return err
 		}
 	}
-	for contentKind, list := range map[string]func(context.Context, []string) ([][]string, error){kind.Table: r.catalog.Tables, kind.View: r.catalog.Views} {
-		if !toDelete && !slices.ContainsFunc(r.granted[contentKind], func(p dotted.Pattern) bool { return p.Match(levels) }) {
+	for _, contentKind := range contentKinds {
+		if !toDelete && !r.isGranted[contentKind](levels) {
 			continue
 		}
-		names, err := list(ctx, levels)
+		ids, err := r.list(ctx, contentKind, levels)
 		if err != nil {
 			return err
 		}
-		for _, name := range names {
-			r.add(&reconcile.Resource{ID: kind.In(r.catalog.Name, contentKind, name), Needs: []reconcile.ID{namespace.ID}})
+		for _, id := range ids {
+			r.add(&reconcile.Resource{ID: id, Needs: []reconcile.ID{namespace.ID}})
 		}
 	}
 	r.add(namespace)
 	return nil
+}
+
+// list returns the tables or the views of a namespace.
+func (r *catalogReader) list(ctx context.Context, contentKind string, namespace []string) (ids []reconcile.ID, err error) {
+	list := r.catalog.Tables
+	if contentKind == kind.View {
+		list = r.catalog.Views
+	}
+	names, err := list(ctx, namespace)
+	for _, name := range names {
+		ids = append(ids, kind.In(r.catalog.Name, contentKind, name))
+	}
+	return ids, err
 }
 
 // loadContents loads the tables and views that are declared, that a rename names, or that a namespace lists for this lab.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,6 +39,9 @@ type tableAttrs struct {
 	layout evolve.Layout
 	folder string
 }
+
+// Located tells the model of access where the files are, or "" for the usual place.
+func (a tableAttrs) Located() string { return cmp.Or(a.Location, a.folder) }
 
 func describeTable(structure evolve.Table) tableAttrs {
 	layout := structure.Layout()
@@ -74,7 +78,7 @@ func (w wanter) tables() ([]*reconcile.Resource, error) {
 		if resource.Properties = declared.Properties; resource.Unmanaged {
 			continue
 		}
-		errs = append(errs, w.checkNameIsFree(resource, kind.View))
+		errs = append(errs, w.checkNameIsFree(resource, kind.View), w.checkPolarisTakesName(resource))
 		if retention, ok := w.contents.Retention(id); ok {
 			resource.Properties = map[string]string{schema.MaxSnapshotAge: strconv.FormatInt(retention.Milliseconds(), 10)}
 			maps.Copy(resource.Properties, declared.Properties)
@@ -85,6 +89,23 @@ func (w wanter) tables() ([]*reconcile.Resource, error) {
 		}
 	}
 	return resources, errors.Join(errs...)
+}
+
+// metadataTables are the names under which Java's library shows the inside of a table, as in orders.files.
+var metadataTables = []string{
+	"all_data_files", "all_delete_files", "all_entries", "all_files", "all_manifests", "data_files", "delete_files", "entries",
+	"files", "history", "manifests", "metadata_log_entries", "partitions", "position_deletes", "refs", "snapshots",
+}
+
+// checkPolarisTakesName spares an apply a 500. To see whether raw.files is free, Polaris also looks for a table named raw,
+// which its own checks then forbid. A table that has such a name already, or gets it by a rename, works.
+func (w wanter) checkPolarisTakesName(resource *reconcile.Resource) error {
+	catalog := w.spec.Catalogs[w.catalog]
+	if catalog.Type != "polaris" || catalog.Connection != nil || w.live[resource.ID] != nil || !slices.Contains(metadataTables, strings.ToLower(resource.ID.Leaf())) {
+		return nil
+	}
+	return fmt.Errorf("%s: Polaris cannot create %s, because it takes the name for that of an Iceberg metadata table; "+
+		"choose another name, or create it under another and then rename it with renamedFrom", resource.Origin, resource)
 }
 
 func (w wanter) tableAttrs(id reconcile.ID, declared specs.Table) (any, error) {
@@ -138,12 +159,15 @@ func (a tableAttrs) Review(change *reconcile.Change) error {
 
 // expiryDefaults are Iceberg's: five days, one snapshot, and branches and tags for ever.
 var expiryDefaults = map[string]int64{
-	schema.MaxSnapshotAge:                  5 * 24 * 60 * 60 * 1000,
-	"history.expire.min-snapshots-to-keep": 1,
-	"history.expire.max-ref-age-ms":        math.MaxInt64,
+	table.MaxSnapshotAgeMsKey:   5 * 24 * 60 * 60 * 1000,
+	table.MinSnapshotsToKeepKey: 1,
+	table.MaxRefAgeMsKey:        math.MaxInt64,
 }
 
 func expiresSooner(before, after map[string]string) bool {
+	if !schema.MayExpire(before) && schema.MayExpire(after) {
+		return true
+	}
 	for key, fallback := range expiryDefaults {
 		limit := func(properties map[string]string) int64 {
 			if value, err := strconv.ParseInt(properties[key], 10, 64); err == nil {

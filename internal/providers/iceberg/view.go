@@ -60,6 +60,7 @@ func (w wanter) views() ([]*reconcile.Resource, error) {
 	const formatVersion = 2 // Decides what the names of types mean.
 	var resources []*reconcile.Resource
 	var errs []error
+	taken := w.tableFolders()
 	for id, declared := range w.contents.Views {
 		resource := w.content(id, declared.Ownership, "")
 		resources = append(resources, resource)
@@ -73,24 +74,24 @@ func (w wanter) views() ([]*reconcile.Resource, error) {
 			continue
 		}
 		attrs := describeView(structure.Schema, representations(declared.SQL))
-		attrs.folder = w.viewFolder(id)
+		// A view that takes a renamed table's name must keep out of the folder that the table still has.
+		if usual := usualFolder(w.spec, w.contents, id, w.live[kind.Parent(id)]); w.live[id] == nil && taken[files.Folder(usual)] {
+			attrs.folder = usual + "-view"
+		}
 		resource.Attrs = attrs
 	}
 	return resources, errors.Join(errs...)
 }
 
-// viewFolder keeps a view that takes a renamed table's name out of the folder that the table still has.
-func (w wanter) viewFolder(id reconcile.ID) string {
-	usual := usualFolder(w.spec, w.contents, id, w.live[kind.Parent(id)])
-	if w.live[id] != nil || usual == "" {
-		return ""
-	}
-	for tableID := range w.contents.Tables {
-		if files.Within(reconcile.AttrsOf[tableAttrs](w.live[tableID]).Location, usual) {
-			return usual + "-view"
+// tableFolders returns the folders of the declared tables that exist, and those around them.
+func (w wanter) tableFolders() map[string]bool {
+	folders := map[string]bool{}
+	for id := range w.contents.Tables {
+		for folder := range files.Upward(reconcile.AttrsOf[tableAttrs](w.live[id]).Location) {
+			folders[folder] = true
 		}
 	}
-	return ""
+	return folders
 }
 
 func (a viewAttrs) Review(change *reconcile.Change) error {

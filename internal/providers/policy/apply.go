@@ -53,6 +53,9 @@ func (p *Provider) apply(ctx context.Context, change *reconcile.Change) error {
 // withNewNames returns the targets to detach, and with each table the name that this apply may have given it by now.
 func (p *Provider) withNewNames(policy reconcile.ID, removed, kept []string) []reconcile.ID {
 	targets := targetsOf(policy, removed)
+	if len(targets) == 0 {
+		return nil
+	}
 	for table, former := range kind.ContentsOf(p.spec, policy.Path()[0]).Formers {
 		if slices.Contains(removed, targetName(former)) && !slices.Contains(kept, targetName(table)) {
 			targets = append(targets, table)

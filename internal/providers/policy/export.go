@@ -4,18 +4,20 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/lab/lab/internal/draft"
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/reconcile"
+	"github.com/lab/lab/internal/remote"
 	"github.com/lab/lab/internal/restapi"
 	"github.com/lab/lab/specs"
 )
 
 // Export implements draft.Exporter.
 func (p *Provider) Export(ctx context.Context, d *draft.Draft) error {
-	if err := p.Namespaces.Export(ctx, d); err != nil {
+	if err := p.namespaces.Export(ctx, d); err != nil {
 		return err
 	}
 	byCatalog := map[string][]*reconcile.Resource{}
@@ -56,8 +58,8 @@ func (p *Provider) exportCatalog(ctx context.Context, d *draft.Draft, catalog re
 
 func (p *Provider) loadAll(ctx context.Context, namespace *reconcile.Resource) (state reconcile.State, err error) {
 	ids, err := p.api.list(ctx, namespace.ID)
-	// A server with policies switched off has no such route.
-	if err != nil && !restapi.IsNotFound(err) {
+	// A server with policies switched off answers 406.
+	if err != nil && !restapi.IsNotFound(err) && remote.As(err).Status != http.StatusNotAcceptable {
 		return state, err
 	}
 	records := recordsIn(namespace)

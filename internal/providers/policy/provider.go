@@ -24,23 +24,22 @@ type Namespaces interface {
 // Provider implements reconcile.Provider. A policy's mark is kept on its namespace, so this provider
 // stands around that of the namespaces, and no namespace is read twice.
 type Provider struct {
-	Namespaces Namespaces
-
-	spec     *specs.Spec
-	api      api
-	catalogs *catalogs.Set
+	namespaces Namespaces
+	spec       *specs.Spec
+	api        api
+	catalogs   *catalogs.Set
 	// changing holds the policies that the apply writes, and may therefore take off a target.
 	changing map[reconcile.ID]bool
 }
 
 // New returns a provider of all that namespaces provides, and of policies.
 func New(spec *specs.Spec, namespaces Namespaces, session *restapi.Session, set *catalogs.Set) *Provider {
-	return &Provider{Namespaces: namespaces, spec: spec, api: api{session}, catalogs: set}
+	return &Provider{namespaces: namespaces, spec: spec, api: api{session}, catalogs: set}
 }
 
 // Read implements reconcile.Provider.
 func (p *Provider) Read(ctx context.Context) (reconcile.State, error) {
-	state, err := p.Namespaces.Read(ctx)
+	state, err := p.namespaces.Read(ctx)
 	if err != nil {
 		return state, err
 	}
@@ -64,7 +63,7 @@ func (p *Provider) Read(ctx context.Context) (reconcile.State, error) {
 
 // Want implements reconcile.Provider.
 func (p *Provider) Want(live reconcile.Set) (reconcile.State, error) {
-	state, err := p.Namespaces.Want(live)
+	state, err := p.namespaces.Want(live)
 	var problems specs.Problems
 	for catalog := range p.spec.Catalogs {
 		w := wanter{spec: p.spec, declared: kind.ContentsOf(p.spec, catalog), live: live, state: &state, problems: &problems}
@@ -83,13 +82,13 @@ func (p *Provider) Prepare(changes []*reconcile.Change) error {
 			p.changing[change.ID] = true
 		}
 	}
-	return p.Namespaces.Prepare(slices.DeleteFunc(slices.Clone(changes), func(change *reconcile.Change) bool { return change.Kind == kind.Policy }))
+	return p.namespaces.Prepare(slices.DeleteFunc(slices.Clone(changes), func(change *reconcile.Change) bool { return change.Kind == kind.Policy }))
 }
 
 // Apply implements reconcile.Provider.
 func (p *Provider) Apply(ctx context.Context, change *reconcile.Change) error {
 	if change.Kind != kind.Policy {
-		return p.Namespaces.Apply(ctx, change)
+		return p.namespaces.Apply(ctx, change)
 	}
 	return p.apply(ctx, change)
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/restapi"
@@ -31,10 +30,11 @@ type reader struct {
 func (r *reader) read(ctx context.Context) (reconcile.State, error) {
 	r.records = map[reconcile.ID]record{}
 	var granted []reconcile.ID
+	isGranted := kind.GrantedIn(r.spec.Catalogs[r.catalog], kind.Policy)
 	for id, resource := range r.known {
 		if id.Kind() == kind.Namespace {
 			maps.Copy(r.records, recordsIn(resource))
-			if r.isGrantedIn(id) {
+			if isGranted(id.Path()[1:]) {
 				granted = append(granted, id)
 			}
 		}
@@ -70,20 +70,6 @@ func (r *reader) live(id reconcile.ID) *reconcile.Resource {
 	resource := newResource(id)
 	resource.Mark = r.records[id].mark()
 	return resource
-}
-
-// isGrantedIn reports whether a grant names policies in a namespace.
-func (r *reader) isGrantedIn(namespace reconcile.ID) bool {
-	for _, role := range r.spec.Catalogs[r.catalog].Roles {
-		for _, grant := range role.Grants {
-			for _, text := range grant.Policies {
-				if pattern, _ := dotted.ParsePattern(text); pattern[:len(pattern)-1].Match(namespace.Path()[1:]) { // The loader has checked it.
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
 
 func (r *reader) list(ctx context.Context, namespace reconcile.ID) (state reconcile.State, err error) {

@@ -53,7 +53,7 @@ func (w wanter) willExist(target reconcile.ID) bool {
 	_, isTable := w.declared.Tables[target]
 	live := w.live[target]
 	// What this lab owns stays only if it is declared.
-	return target.Kind() == kind.Catalog || isNamespace || isTable || live != nil && live.Mark.Owner(target) != w.spec.Name
+	return target.Kind() == kind.Catalog || isNamespace || isTable || live != nil && !kind.Owns(w.spec, live)
 }
 
 // reportMissing only warns of a table, because engines make those later.
