@@ -14,6 +14,7 @@ import (
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/reconcile"
+	"github.com/lab/lab/internal/shell"
 	"github.com/lab/lab/specs"
 )
 
@@ -127,7 +128,7 @@ func (r *catalogReader) loadContents(ctx context.Context) error {
 			case err == nil:
 				r.add(resource)
 			case errors.Is(err, fs.ErrNotExist):
-				return fmt.Errorf("%s is in the catalog, but its metadata file is gone; lab table check %s says what can be done", id, id.Name())
+				return fmt.Errorf("%s is in the catalog, but its metadata file is gone; lab table check %s says what can be done", id, shell.Word(id.Name()))
 			case !errors.Is(err, catalogs.ErrAbsent):
 				return fmt.Errorf("%s: %w", id, err)
 			}
