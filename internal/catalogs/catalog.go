@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/apache/iceberg-go"
-	"github.com/apache/iceberg-go/catalog"
 	"github.com/apache/iceberg-go/table"
 	"golang.org/x/sync/errgroup"
 
@@ -36,20 +35,20 @@ func (c *Catalog) IsSQL() bool {
 	return ok
 }
 
-func read[T any](ctx context.Context, c *Catalog, call func(context.Context, catalog.Catalog) (T, error)) (result T, err error) {
-	err = c.backend.read(c.withFiles(ctx), func(ctx context.Context, library catalog.Catalog) (err error) {
+func read[T any](ctx context.Context, c *Catalog, call func(context.Context, client) (T, error)) (result T, err error) {
+	err = c.backend.read(ctx, func(ctx context.Context, library client) (err error) {
 		result, err = call(ctx, library)
 		return err
 	})
 	return result, err
 }
 
-func (c *Catalog) write(ctx context.Context, call func(context.Context, catalog.Catalog) error) error {
-	return c.backend.write(c.withFiles(ctx), call)
+func (c *Catalog) write(ctx context.Context, call func(context.Context, client) error) error {
+	return c.backend.write(ctx, call)
 }
 
 // writeRepeatable is for a write that does no harm when sent twice. Over HTTP the transport repeats it.
-func (c *Catalog) writeRepeatable(ctx context.Context, call func(context.Context, catalog.Catalog) error) error {
+func (c *Catalog) writeRepeatable(ctx context.Context, call func(context.Context, client) error) error {
 	write := func() error { return c.write(remote.Repeatable(ctx), call) }
 	if !c.IsSQL() {
 		return write()
@@ -59,7 +58,7 @@ func (c *Catalog) writeRepeatable(ctx context.Context, call func(context.Context
 
 // SetUp makes a SQL catalog's database file and tables.
 func (c *Catalog) SetUp(ctx context.Context) error {
-	return c.write(ctx, func(context.Context, catalog.Catalog) error { return nil })
+	return c.write(ctx, func(context.Context, client) error { return nil })
 }
 
 // Ping lists the top level, and returns ErrAbsent for a catalog that is not set up.
@@ -69,7 +68,7 @@ func (c *Catalog) Ping(ctx context.Context) error {
 }
 
 func (c *Catalog) children(ctx context.Context, parent []string) ([]table.Identifier, error) {
-	return read(ctx, c, func(ctx context.Context, library catalog.Catalog) ([]table.Identifier, error) {
+	return read(ctx, c, func(ctx context.Context, library client) ([]table.Identifier, error) {
 		return library.ListNamespaces(ctx, parent)
 	})
 }
@@ -106,24 +105,24 @@ func (c *Catalog) EachNamespace(ctx context.Context, visit func(ctx context.Cont
 
 // LoadNamespace returns a namespace's properties.
 func (c *Catalog) LoadNamespace(ctx context.Context, levels []string) (iceberg.Properties, error) {
-	return read(ctx, c, func(ctx context.Context, library catalog.Catalog) (iceberg.Properties, error) {
+	return read(ctx, c, func(ctx context.Context, library client) (iceberg.Properties, error) {
 		return library.LoadNamespaceProperties(ctx, levels)
 	})
 }
 
 // CreateNamespace is sent once; see remote.Write.
 func (c *Catalog) CreateNamespace(ctx context.Context, levels []string, properties iceberg.Properties) error {
-	return c.write(ctx, func(ctx context.Context, library catalog.Catalog) error {
+	return c.write(ctx, func(ctx context.Context, library client) error {
 		return library.CreateNamespace(ctx, levels, properties)
 	})
 }
 
 // DropNamespace succeeds if the namespace is gone already.
 func (c *Catalog) DropNamespace(ctx context.Context, levels []string) error {
-	return c.drop(ctx, func(ctx context.Context, library catalog.Catalog) error { return library.DropNamespace(ctx, levels) })
+	return c.drop(ctx, func(ctx context.Context, library client) error { return library.DropNamespace(ctx, levels) })
 }
 
-func (c *Catalog) drop(ctx context.Context, call func(context.Context, catalog.Catalog) error) error {
+func (c *Catalog) drop(ctx context.Context, call func(context.Context, client) error) error {
 	if err := c.writeRepeatable(ctx, call); !errors.Is(err, ErrAbsent) {
 		return err
 	}
@@ -140,15 +139,10 @@ func (c *Catalog) EditNamespace(ctx context.Context, levels []string, set iceber
 		if len(remove)+len(set) == 0 {
 			return nil
 		}
-		return c.writeRepeatable(ctx, func(ctx context.Context, library catalog.Catalog) error {
+		return c.writeRepeatable(ctx, func(ctx context.Context, library client) error {
 			_, err := library.UpdateNamespaceProperties(ctx, levels, remove, set)
 			return err
 		})
-	}
-	if len(remove) > 0 {
-		if err := c.backend.keepWhenBare(ctx, levels); err != nil {
-			return err
-		}
 	}
 	// Nil would be sent as null.
 	if err := edit(remove, iceberg.Properties{}); err != nil {
@@ -164,19 +158,15 @@ func (c *Catalog) Others(ctx context.Context, namespace []string) ([]string, err
 
 // Tables returns the full names of a namespace's tables.
 func (c *Catalog) Tables(ctx context.Context, namespace []string) ([]table.Identifier, error) {
-	return read(ctx, c, func(ctx context.Context, library catalog.Catalog) ([]table.Identifier, error) {
+	return read(ctx, c, func(ctx context.Context, library client) ([]table.Identifier, error) {
 		return collect(library.ListTables(ctx, namespace))
 	})
 }
 
 // Views returns the full names of a namespace's views.
 func (c *Catalog) Views(ctx context.Context, namespace []string) ([]table.Identifier, error) {
-	// Both of the library's catalogs list views, but its interface does not say so.
-	type viewLister interface {
-		ListViews(context.Context, table.Identifier) iter.Seq2[table.Identifier, error]
-	}
-	return read(ctx, c, func(ctx context.Context, library catalog.Catalog) ([]table.Identifier, error) {
-		return collect(library.(viewLister).ListViews(ctx, namespace))
+	return read(ctx, c, func(ctx context.Context, library client) ([]table.Identifier, error) {
+		return collect(library.ListViews(ctx, namespace))
 	})
 }
 

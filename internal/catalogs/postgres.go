@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"time"
 
-	sqlcatalog "github.com/apache/iceberg-go/catalog/sql"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -44,8 +43,6 @@ func newPostgres(name string, declared specs.Catalog, timeout time.Duration) (da
 }
 
 func (p postgres) open(bool) (*sql.DB, error) { return stdlib.OpenDB(*p.config), nil }
-
-func (postgres) dialect() sqlcatalog.SupportedDialect { return sqlcatalog.Postgres }
 
 func (postgres) lacksTables(err error) bool {
 	const undefinedTable = "42P01"

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/apache/iceberg-go/catalog"
 	"github.com/apache/iceberg-go/catalog/rest"
 
 	"github.com/lab/lab/internal/remote"
@@ -89,7 +88,7 @@ func (b *restBackend) open(ctx context.Context) (*rest.Catalog, error) {
 	return opened, nil
 }
 
-func (b *restBackend) read(ctx context.Context, call func(context.Context, catalog.Catalog) error) error {
+func (b *restBackend) read(ctx context.Context, call func(context.Context, client) error) error {
 	opened, err := b.open(ctx)
 	if err != nil {
 		return err
@@ -97,7 +96,7 @@ func (b *restBackend) read(ctx context.Context, call func(context.Context, catal
 	return b.plain(call(opened.SetPageSize(ctx, pageSize), opened))
 }
 
-func (b *restBackend) write(ctx context.Context, call func(context.Context, catalog.Catalog) error) error {
+func (b *restBackend) write(ctx context.Context, call func(context.Context, client) error) error {
 	return b.read(ctx, call)
 }
 
@@ -139,7 +138,5 @@ func (b *restBackend) others(ctx context.Context, namespace []string) ([]string,
 	}
 	return names, b.plain(err)
 }
-
-func (b *restBackend) keepWhenBare(context.Context, []string) error { return nil }
 
 func (b *restBackend) close() error { return nil }

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/apache/iceberg-go/catalog"
-
 	"github.com/lab/lab/internal/restapi"
 	"github.com/lab/lab/internal/s3"
 	"github.com/lab/lab/specs"
@@ -51,7 +49,7 @@ func (s *Set) Open(name string) (*Catalog, error) {
 	var err error
 	switch declared := s.spec.Catalogs[name]; {
 	case declared.Type == "sql":
-		c.backend, err = newSQLBackend(name, declared, s.timeout)
+		c.backend, err = newSQLBackend(name, declared, s.timeout, c.Files)
 	case declared.Type == "rest":
 		c.backend, err = newRESTBackend(name, declared, s.timeout)
 	case s.polaris != nil:
@@ -78,11 +76,9 @@ func (s *Set) Close() error {
 // A backend is one kind of catalog.
 type backend interface {
 	// read and write run calls of the library under a deadline. Only write may create the catalog's own storage.
-	read(ctx context.Context, call func(context.Context, catalog.Catalog) error) error
-	write(ctx context.Context, call func(context.Context, catalog.Catalog) error) error
+	read(ctx context.Context, call func(context.Context, client) error) error
+	write(ctx context.Context, call func(context.Context, client) error) error
 	// others names what a namespace holds besides tables, views and namespaces.
 	others(ctx context.Context, namespace []string) ([]string, error)
-	// keepWhenBare is called before a namespace may lose its last property.
-	keepWhenBare(ctx context.Context, namespace []string) error
 	close() error
 }

@@ -9,14 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/catalog"
-	sqlcatalog "github.com/apache/iceberg-go/catalog/sql"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/internal/reconcile"
+	"github.com/lab/lab/internal/files"
 	"github.com/lab/lab/internal/remote"
+	"github.com/lab/lab/internal/sqlcatalog"
 	"github.com/lab/lab/specs"
 )
 
@@ -26,7 +24,6 @@ const sqlReadsInFlight = 4
 type database interface {
 	// open returns ErrAbsent if the database does not exist and is not to be written.
 	open(writable bool) (*sql.DB, error)
-	dialect() sqlcatalog.SupportedDialect
 	// lacksTables reports whether an error says that the catalog's tables are not there yet.
 	lacksTables(err error) bool
 	// explain returns lab's words for a fault of the database, or err.
@@ -37,6 +34,7 @@ type database interface {
 type sqlBackend struct {
 	name     string
 	database database
+	files    func(context.Context) files.FS
 	timeout  time.Duration
 	slots    chan struct{}
 
@@ -51,8 +49,8 @@ type openCatalog struct {
 	catalog *sqlcatalog.Catalog
 }
 
-func newSQLBackend(name string, declared specs.Catalog, timeout time.Duration) (backend, error) {
-	b := &sqlBackend{name: name, timeout: cmp.Or(timeout, remote.DefaultTimeout), slots: make(chan struct{}, sqlReadsInFlight)}
+func newSQLBackend(name string, declared specs.Catalog, timeout time.Duration, files func(context.Context) files.FS) (backend, error) {
+	b := &sqlBackend{name: name, files: files, timeout: cmp.Or(timeout, remote.DefaultTimeout), slots: make(chan struct{}, sqlReadsInFlight)}
 	if path, isSQLite := strings.CutPrefix(declared.Database, "sqlite:"); isSQLite {
 		b.database = sqliteFile{path, b.timeout}
 		return b, nil
@@ -74,15 +72,11 @@ func (b *sqlBackend) open(ctx context.Context, into **openCatalog) (*openCatalog
 		return nil, err
 	}
 	db.SetMaxIdleConns(sqlReadsInFlight)
-	// The library opens a catalog with no deadline, so the connection is made here first.
-	if err := db.PingContext(ctx); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	opened, err := sqlcatalog.NewCatalog(b.name, db, b.database.dialect(), iceberg.Properties{"init_catalog_tables": "false"})
-	if err == nil && writable {
-		// Asking first lets a user who may not create tables work in a database that has them.
-		if _, err = opened.ListNamespaces(ctx, nil); b.database.lacksTables(err) {
-			err = opened.CreateSQLTables(ctx)
+	opened, err := sqlcatalog.Open(ctx, b.name, db, b.files)
+	// Asking first lets a user who may not create tables work in a database that has them.
+	if writable && b.database.lacksTables(err) {
+		if err = sqlcatalog.SetUp(ctx, db); err == nil {
+			opened, err = sqlcatalog.Open(ctx, b.name, db, b.files)
 		}
 	}
 	if err != nil {
@@ -92,12 +86,12 @@ func (b *sqlBackend) open(ctx context.Context, into **openCatalog) (*openCatalog
 	return *into, nil
 }
 
-func (b *sqlBackend) run(ctx context.Context, into **openCatalog, call func(context.Context, *openCatalog) error) error {
+func (b *sqlBackend) run(ctx context.Context, into **openCatalog, call func(context.Context, client) error) error {
 	ctx, cancel := context.WithTimeout(ctx, b.timeout)
 	defer cancel()
 	opened, err := b.open(ctx, into)
 	if err == nil {
-		err = call(ctx, opened)
+		err = call(ctx, opened.catalog)
 	}
 	switch {
 	case err == nil:
@@ -118,34 +112,19 @@ func (b *sqlBackend) run(ctx context.Context, into **openCatalog, call func(cont
 	return b.database.explain(err)
 }
 
-func (b *sqlBackend) read(ctx context.Context, call func(context.Context, catalog.Catalog) error) error {
+func (b *sqlBackend) read(ctx context.Context, call func(context.Context, client) error) error {
 	b.slots <- struct{}{}
 	defer func() { <-b.slots }()
-	return b.run(ctx, &b.reader, func(ctx context.Context, c *openCatalog) error { return call(ctx, c.catalog) })
+	return b.run(ctx, &b.reader, call)
 }
 
-func (b *sqlBackend) write(ctx context.Context, call func(context.Context, catalog.Catalog) error) error {
+func (b *sqlBackend) write(ctx context.Context, call func(context.Context, client) error) error {
 	b.writing.Lock()
 	defer b.writing.Unlock()
-	return b.run(ctx, &b.writer, func(ctx context.Context, c *openCatalog) error { return call(ctx, c.catalog) })
+	return b.run(ctx, &b.writer, call)
 }
 
 func (b *sqlBackend) others(context.Context, []string) ([]string, error) { return nil, nil }
-
-// keepWhenBare adds the row by which Java's JDBC catalog knows a namespace. Without it, a namespace is only its
-// properties and vanishes with the last one. The library refuses to write that row, so this does, beside the mark.
-func (b *sqlBackend) keepWhenBare(ctx context.Context, namespace []string) error {
-	b.writing.Lock()
-	defer b.writing.Unlock()
-	return b.run(ctx, &b.writer, func(ctx context.Context, c *openCatalog) error {
-		_, err := c.db.ExecContext(ctx, `
-			INSERT INTO iceberg_namespace_properties (catalog_name, namespace, property_key, property_value)
-			SELECT catalog_name, namespace, 'exists', 'true' FROM iceberg_namespace_properties
-			WHERE catalog_name = $1 AND property_key = 'lab.address' AND property_value = $2
-			ON CONFLICT DO NOTHING`, b.name, reconcile.NewMark("", kind.In(b.name, kind.Namespace, namespace)).Address)
-		return err
-	})
-}
 
 func (b *sqlBackend) close() error {
 	var errs []error

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	sqlcatalog "github.com/apache/iceberg-go/catalog/sql"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -35,8 +34,6 @@ func (f sqliteFile) open(writable bool) (*sql.DB, error) {
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(f.path), "/"), RawQuery: options.Encode()}
 	return sql.Open("sqlite", address.String())
 }
-
-func (sqliteFile) dialect() sqlcatalog.SupportedDialect { return sqlcatalog.SQLite }
 
 func (sqliteFile) lacksTables(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "no such table: iceberg_")

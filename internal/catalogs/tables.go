@@ -32,7 +32,7 @@ func (c *Catalog) LoadTable(ctx context.Context, name []string) (*table.Table, e
 	if err := c.checkName(name); err != nil {
 		return nil, err
 	}
-	loaded, err := read(ctx, c, func(ctx context.Context, library catalog.Catalog) (*table.Table, error) {
+	loaded, err := read(ctx, c, func(ctx context.Context, library client) (*table.Table, error) {
 		return library.LoadTable(ctx, name)
 	})
 	if err != nil {
@@ -62,7 +62,7 @@ func (c *Catalog) LoadListedTable(ctx context.Context, name []string) (*table.Ta
 
 // CreateTable is sent once; see remote.Write.
 func (c *Catalog) CreateTable(ctx context.Context, name []string, schema *iceberg.Schema, options ...catalog.CreateTableOpt) error {
-	return c.write(ctx, func(ctx context.Context, library catalog.Catalog) error {
+	return c.write(ctx, func(ctx context.Context, library client) error {
 		_, err := library.CreateTable(ctx, name, schema, options...)
 		return err
 	})
@@ -70,7 +70,7 @@ func (c *Catalog) CreateTable(ctx context.Context, name []string, schema *iceber
 
 // RenameTable is sent once; see remote.Write.
 func (c *Catalog) RenameTable(ctx context.Context, from, to []string) error {
-	return c.write(ctx, func(ctx context.Context, library catalog.Catalog) error {
+	return c.write(ctx, func(ctx context.Context, library client) error {
 		_, err := library.RenameTable(ctx, from, to)
 		return err
 	})
@@ -81,7 +81,7 @@ func (c *Catalog) DropTable(ctx context.Context, name []string) error {
 	if err := c.checkName(name); err != nil {
 		return err
 	}
-	return c.drop(ctx, func(ctx context.Context, library catalog.Catalog) error { return library.DropTable(ctx, name) })
+	return c.drop(ctx, func(ctx context.Context, library client) error { return library.DropTable(ctx, name) })
 }
 
 // A Commit is one atomic change to a table. One without updates is not sent.
@@ -105,10 +105,10 @@ func (c *Catalog) Commit(ctx context.Context, name []string, build func(*table.T
 		if err != nil || len(commit.Updates) == 0 {
 			return false, err
 		}
-		// Without this the library's SQL catalog would bring a dropped table back.
+		// Another table may have taken the name since the load.
 		requirements := append([]table.Requirement{table.AssertTableUUID(current.Metadata().TableUUID())}, commit.Requirements...)
-		return true, c.write(ctx, func(ctx context.Context, library catalog.Catalog) error {
-			_, _, err := library.CommitTable(ctx, name, recognisable(requirements, c.IsSQL()), commit.Updates)
+		return true, c.write(ctx, func(ctx context.Context, library client) error {
+			_, _, err := library.CommitTable(ctx, name, requirements, commit.Updates)
 			return err
 		})
 	})
@@ -123,23 +123,4 @@ func untilSettled(attempt func() (sent bool, err error)) error {
 		}
 		time.Sleep(rand.N(time.Duration(attempts) * 40 * time.Millisecond))
 	}
-}
-
-// A SQL catalog checks requirements in the library, which returns a failed one as a plain error.
-type conflicting struct{ table.Requirement }
-
-func (r conflicting) Validate(metadata table.Metadata) error {
-	if r.Requirement.Validate(metadata) != nil {
-		return table.ErrCommitFailed
-	}
-	return nil
-}
-
-func recognisable(requirements []table.Requirement, isSQL bool) []table.Requirement {
-	if isSQL {
-		for i, requirement := range requirements {
-			requirements[i] = conflicting{requirement}
-		}
-	}
-	return requirements
 }

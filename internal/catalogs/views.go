@@ -10,8 +10,8 @@ import (
 	"github.com/apache/iceberg-go/view"
 )
 
-// The library's SQL catalog cannot update a view, so lab manages views on REST catalogs only.
-func onREST(library catalog.Catalog) (*rest.Catalog, error) {
+// lab manages views on REST catalogs only.
+func onREST(library client) (*rest.Catalog, error) {
 	if server, ok := library.(*rest.Catalog); ok {
 		return server, nil
 	}
@@ -22,7 +22,7 @@ func (c *Catalog) writeView(ctx context.Context, name []string, call func(contex
 	if err := c.checkName(name); err != nil {
 		return err
 	}
-	return c.write(ctx, func(ctx context.Context, library catalog.Catalog) error {
+	return c.write(ctx, func(ctx context.Context, library client) error {
 		server, err := onREST(library)
 		if err == nil {
 			_, err = call(ctx, server)
@@ -36,7 +36,7 @@ func (c *Catalog) LoadView(ctx context.Context, name []string) (view.Metadata, e
 	if err := c.checkName(name); err != nil {
 		return nil, err
 	}
-	return read(ctx, c, func(ctx context.Context, library catalog.Catalog) (view.Metadata, error) {
+	return read(ctx, c, func(ctx context.Context, library client) (view.Metadata, error) {
 		server, err := onREST(library)
 		if err != nil {
 			return nil, err
@@ -78,7 +78,7 @@ func (c *Catalog) DropView(ctx context.Context, name []string) error {
 	if err := c.checkName(name); err != nil {
 		return err
 	}
-	return c.drop(ctx, func(ctx context.Context, library catalog.Catalog) error {
+	return c.drop(ctx, func(ctx context.Context, library client) error {
 		server, err := onREST(library)
 		if err != nil {
 			return err

@@ -94,7 +94,7 @@ func lostDatabaseReplies(h *lakehouse) {
 		}
 	}()
 	h.Env["DATABASE_URL"] = strings.Replace(h.Postgres.URL, address.Host, listener.Addr().String(), 1)
-	withLostReplies(h, func(_, _, statement string) { relay.after.Store(new([]byte(statement + ` "iceberg_tables"`))) })
+	withLostReplies(h, func(_, _, statement string) { relay.after.Store(new([]byte(statement + " iceberg_tables"))) })
 	h.Equal("replies lost", relay.cuts.Load(), int32(4))
 }
 

@@ -1,0 +1,171 @@
+package sqlcatalog
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/catalog"
+	iceio "github.com/apache/iceberg-go/io"
+	"github.com/apache/iceberg-go/table"
+)
+
+const tableType, viewType = "TABLE", "VIEW"
+
+// rowType is an expression for what a row of iceberg_tables is. Rows older than the column have NULL there.
+func (c *Catalog) rowType() string {
+	if c.untyped {
+		return `'` + tableType + `'`
+	}
+	return `COALESCE(iceberg_type, '` + tableType + `')`
+}
+
+// whereNamed takes the namespace and the name as $2 and $3.
+const whereNamed = ` WHERE catalog_name = $1 AND table_namespace = $2 AND table_name = $3`
+
+func (c *Catalog) whereTable() string {
+	return whereNamed + ` AND ` + c.rowType() + ` = '` + tableType + `'`
+}
+
+func split(name table.Identifier) (namespace, last string) {
+	return stored(catalog.NamespaceFromIdent(name)), catalog.TableNameFromIdent(name)
+}
+
+// ListTables yields full names, in no fixed order.
+func (c *Catalog) ListTables(ctx context.Context, namespace table.Identifier) iter.Seq2[table.Identifier, error] {
+	return c.list(ctx, namespace, tableType)
+}
+
+// ListViews yields full names, in no fixed order.
+func (c *Catalog) ListViews(ctx context.Context, namespace table.Identifier) iter.Seq2[table.Identifier, error] {
+	return c.list(ctx, namespace, viewType)
+}
+
+func (c *Catalog) list(ctx context.Context, namespace []string, wanted string) iter.Seq2[table.Identifier, error] {
+	return func(yield func(table.Identifier, error) bool) {
+		types, err := c.reading().pairs(ctx,
+			`SELECT table_name, `+c.rowType()+` FROM iceberg_tables WHERE catalog_name = $1 AND table_namespace = $2`, stored(namespace))
+		if err == nil && len(types) == 0 {
+			_, err = c.reading().namespace(ctx, namespace)
+		}
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for name, its := range types {
+			if its == wanted && !yield(append(slices.Clone(namespace), name), nil) {
+				return
+			}
+		}
+	}
+}
+
+// LoadTable reads the table's metadata file. The result cannot commit by itself.
+func (c *Catalog) LoadTable(ctx context.Context, name table.Identifier) (*table.Table, error) {
+	namespace, last := split(name)
+	locations, err := c.reading().pairs(ctx, `SELECT table_name, metadata_location FROM iceberg_tables`+c.whereTable(), namespace, last)
+	if err != nil {
+		return nil, err
+	} else if locations[last] == "" {
+		return nil, catalog.ErrNoSuchTable
+	}
+	return table.NewFromLocation(ctx, name, locations[last], c.fileIO, nil)
+}
+
+func (c *Catalog) fileIO(ctx context.Context) (iceio.IO, error) { return c.files(ctx), nil }
+
+// CreateTable needs catalog.WithLocation.
+func (c *Catalog) CreateTable(ctx context.Context, name table.Identifier, schema *iceberg.Schema, options ...catalog.CreateTableOpt) (*table.Table, error) {
+	var config catalog.CreateTableCfg
+	for _, option := range options {
+		option(&config)
+	}
+	metadata, err := table.NewMetadata(schema, config.PartitionSpec, config.SortOrder, config.Location, config.Properties)
+	if err != nil {
+		return nil, err
+	}
+	// Asking now as well leaves no file behind where the answer is known.
+	if err := c.requireFree(ctx, c.reading(), name); err != nil {
+		return nil, err
+	}
+	location, err := c.writeMetadata(ctx, metadata, 0)
+	if err != nil {
+		return nil, err
+	}
+	column, value := `, iceberg_type`, `, '`+tableType+`'`
+	if c.untyped {
+		column, value = "", ""
+	}
+	namespace, last := split(name)
+	return table.New(name, metadata, location, c.fileIO, nil), c.writing(ctx, func(s session) error {
+		if err := c.requireFree(ctx, s, name); err != nil {
+			return err
+		}
+		return s.exec(ctx, nil, `INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location`+column+`)
+			VALUES ($1, $2, $3, $4`+value+`)`, namespace, last, location)
+	})
+}
+
+// requireFree says why a table cannot take a name.
+func (c *Catalog) requireFree(ctx context.Context, s session, name table.Identifier) error {
+	if _, err := s.namespace(ctx, catalog.NamespaceFromIdent(name)); err != nil {
+		return err
+	}
+	namespace, last := split(name)
+	types, err := s.pairs(ctx, `SELECT table_name, `+c.rowType()+` FROM iceberg_tables`+whereNamed, namespace, last)
+	switch {
+	case len(types) == 0:
+		return err
+	case types[last] == viewType:
+		return catalog.ErrViewAlreadyExists
+	}
+	return catalog.ErrTableAlreadyExists
+}
+
+// CommitTable returns table.ErrCommitFailed if a requirement does not hold, or another commit comes first.
+func (c *Catalog) CommitTable(ctx context.Context, name table.Identifier, requirements []table.Requirement, updates []table.Update) (table.Metadata, string, error) {
+	current, err := c.LoadTable(ctx, name)
+	if err != nil {
+		return nil, "", err
+	}
+	if slices.ContainsFunc(requirements, func(r table.Requirement) bool { return r.Validate(current.Metadata()) != nil }) {
+		return nil, "", table.ErrCommitFailed
+	}
+	previous := current.MetadataLocation()
+	metadata, err := table.UpdateTableMetadata(current.Metadata(), updates, previous)
+	if err != nil || metadata.Equals(current.Metadata()) {
+		return metadata, previous, err
+	}
+	location, err := c.writeMetadata(ctx, metadata, versionAfter(previous))
+	if err != nil {
+		return nil, "", err
+	}
+	namespace, last := split(name)
+	return metadata, location, c.writing(ctx, func(s session) error {
+		return s.exec(ctx, table.ErrCommitFailed,
+			`UPDATE iceberg_tables SET metadata_location = $4, previous_metadata_location = $5`+c.whereTable()+` AND metadata_location = $5`,
+			namespace, last, location, previous)
+	})
+}
+
+// RenameTable leaves the table's files where they are, and does not read them: the table that it returns is nil.
+func (c *Catalog) RenameTable(ctx context.Context, from, to table.Identifier) (*table.Table, error) {
+	namespace, last := split(from)
+	newNamespace, newLast := split(to)
+	return nil, c.writing(ctx, func(s session) error {
+		if err := c.requireFree(ctx, s, to); err != nil {
+			return err
+		}
+		return s.exec(ctx, catalog.ErrNoSuchTable, `UPDATE iceberg_tables SET table_namespace = $4, table_name = $5`+c.whereTable(),
+			namespace, last, newNamespace, newLast)
+	})
+}
+
+// DropTable leaves the table's files.
+func (c *Catalog) DropTable(ctx context.Context, name table.Identifier) error {
+	namespace, last := split(name)
+	return c.writing(ctx, func(s session) error {
+		return s.exec(ctx, catalog.ErrNoSuchTable, `DELETE FROM iceberg_tables`+c.whereTable(), namespace, last)
+	})
+}
