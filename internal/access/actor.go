@@ -93,7 +93,9 @@ type Actor struct {
 	held   map[reconcile.ID]privilege.Set
 	unread map[string]bool
 	keys   []*key
-	rules  *userRules
+	// rules and reaches are worked out when they are first needed.
+	rules   userRules
+	reaches map[Layer]*reach
 }
 
 // Actor returns a subject as this model has it. One that the model does not know holds only what anyone does.
@@ -101,7 +103,7 @@ func (m *Model) Actor(subject Subject) *Actor {
 	if a := m.actors[subject]; a != nil {
 		return a
 	}
-	a := &Actor{Subject: subject, m: m, held: map[reconcile.ID]privilege.Set{}, unread: map[string]bool{}}
+	a := &Actor{Subject: subject, m: m, held: map[reconcile.ID]privilege.Set{}, unread: map[string]bool{}, reaches: map[Layer]*reach{}}
 	for _, c := range a.chains() {
 		if m.unread[c.catalogRole.held] {
 			a.unread[c.catalogRole.held.Path()[0]] = true
@@ -158,7 +160,7 @@ func (a *Actor) chains() (chains []chain) {
 
 // Can says whether a layer allows an action on a target and on all that lies in it.
 func (a *Actor) Can(layer Layer, action Action, target *Target) Verdict {
-	return throughout(target, func(t *Target) Verdict { return a.own(layer, action, t, nil) })
+	return throughout(target, a.reach(layer).in, func(t *Target) Verdict { return a.own(layer, action, t, nil) })
 }
 
 // own leaves out what is known to lie in a catalog or namespace, and is about a table that may yet be made there.
@@ -176,16 +178,24 @@ func (a *Actor) own(layer Layer, action Action, t *Target, why *trace) Verdict {
 	return a.inCatalog(action, t)
 }
 
-// throughout joins the verdicts for a target and its contents. Access to a namespace is about its tables,
-// so a view that is shut takes nothing from it.
-func throughout(t *Target, own func(*Target) Verdict) Verdict {
-	verdict := own(t)
-	for _, child := range t.children {
-		if inChild := throughout(child, own); !child.is(kind.View) || inChild != No && verdict != Yes {
-			verdict = verdict.beside(inChild)
+// throughout joins the verdicts for a target and its contents, which are No for all that inReach leaves out.
+// Access to a namespace is about its tables, so a view that is shut takes nothing from it.
+func throughout(t *Target, inReach func(*Target) []*Target, own func(*Target) Verdict) Verdict {
+	tables, views, unasked := own(t).alone(), verdictSet(0), len(t.children)-t.views
+	for _, child := range inReach(t) {
+		if verdict := throughout(child, inReach, own); !child.is(kind.View) {
+			tables, unasked = tables|verdict.alone(), unasked-1
+		} else if verdict != No {
+			views |= verdict.alone()
 		}
 	}
-	return verdict
+	if unasked > 0 {
+		tables |= No.alone()
+	}
+	if tables.whole() == Yes {
+		return Yes
+	}
+	return (tables | views).whole()
 }
 
 // direct says whether the actor gets by both the catalog and storage, as a client other than Trino must.

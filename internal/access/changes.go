@@ -1,8 +1,10 @@
 package access
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/privilege"
 	"github.com/lab/lab/internal/reconcile"
 )
@@ -23,6 +25,7 @@ func Changes(before, after *Model) []reconcile.AccessChange {
 		if _, stays := after.principals[subject.Name]; subject.Kind == Principal && !stays {
 			// Removing a principal does not make it forget a key.
 			c.after.keys = after.keysNamed(c.before.KeyNames())
+			delete(c.after.reaches, Storage)
 		}
 		for _, catalog := range after.catalogs {
 			for _, action := range Actions {
@@ -67,7 +70,7 @@ func (c comparison) compare(layer Layer, action Action, t *Target) bool {
 	whole := from != to && (to == Yes || from == Yes && to == No)
 	if !whole {
 		within := false
-		for _, child := range t.children {
+		for _, child := range c.inReach(layer, t, old) {
 			within = c.compare(layer, action, child) || within
 		}
 		if within || from == to {
@@ -87,12 +90,29 @@ func (c comparison) compare(layer Layer, action Action, t *Target) bool {
 	return true
 }
 
+// inReach returns the children of a target in which there may be access before or after.
+func (c comparison) inReach(layer Layer, t, old *Target) []*Target {
+	before, children := c.before.reach(layer), c.after.reach(layer).in(t)
+	if old == nil || !before.has(old) || len(children) == len(t.children) {
+		return children
+	}
+	// A table that is yet to be made has what its namespace gives.
+	if !t.is(kind.Catalog) || before.coversAllIn(old) {
+		return t.children
+	}
+	children = slices.Clone(children)
+	for _, child := range before.in(old) {
+		if stays := c.after.m.targets[child.ID]; stays != nil {
+			children = append(children, stays)
+		}
+	}
+	slices.SortFunc(children, compareTargets)
+	return slices.Compact(children)
+}
+
 // changes joins the layers in which an action shifts in one way, and then the actions that shift in the same layers.
 func (c comparison) changes() (changes []reconcile.AccessChange) {
-	if len(c.found) == 0 {
-		return nil
-	}
-	for t := range c.after.m.Targets(nil) {
+	for _, t := range slices.SortedFunc(maps.Keys(c.found), compareTargets) {
 		var byAction, joined []reconcile.AccessChange
 		for _, s := range c.found[t] {
 			i := slices.IndexFunc(byAction, func(other reconcile.AccessChange) bool {

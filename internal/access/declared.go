@@ -20,6 +20,8 @@ type Declared struct {
 	*Model
 	// links holds the spec's grants and assignments, on catalogs of every type.
 	links reconcile.Set
+	// mirrors holds the storage users that mirror each principal.
+	mirrors map[string][]string
 	// unenforced is what has to be said of the grants that no provider reads.
 	unenforced    reconcile.State
 	unenforcedErr error
@@ -37,6 +39,10 @@ type remarks struct {
 // FromSpec returns the access that a spec declares. Of what is live it takes only names and locations.
 func FromSpec(spec *specs.Spec, live reconcile.Set) *Declared {
 	d := &Declared{Model: newModel(spec), links: reconcile.Set{}, hadTrinoRules: live[rulesFile] != nil || live[accessControlFile] != nil}
+	d.mirrors = map[string][]string{}
+	for name, user := range spec.StorageUsers {
+		d.mirrors[user.Mirror] = append(d.mirrors[user.Mirror], name)
+	}
 	for name, catalog := range spec.Catalogs {
 		d.declareCatalog(name, catalog, live)
 	}
@@ -49,7 +55,7 @@ func FromSpec(spec *specs.Spec, live reconcile.Set) *Declared {
 	}
 	for name, principal := range spec.Principals {
 		d.unread[reconcile.NewID(kind.Principal, name)] = principal.Unmanaged()
-		d.principals[name] = declaredKeys(spec, name, principal.StorageUser)
+		d.principals[name] = d.keysOf(name, principal.StorageUser)
 		for i, role := range principal.Roles {
 			d.assign(reconcile.NewID(kind.Principal, name), reconcile.NewID(kind.Role, role), "principals", name, "roles", i)
 		}
@@ -71,18 +77,14 @@ func (d *Declared) assign(holder, held reconcile.ID, at ...any) {
 	d.links[link.ID] = link
 }
 
-// declaredKeys counts a storage user that mirrors a principal as that principal's.
-func declaredKeys(spec *specs.Spec, principal, storageUser string) (names []string) {
-	for name, user := range spec.StorageUsers {
-		if user.Mirror == principal && name != storageUser {
-			names = append(names, name)
-		}
-	}
+// keysOf counts a storage user that mirrors a principal as that principal's.
+func (d *Declared) keysOf(principal, storageUser string) []string {
+	names := slices.Clone(d.mirrors[principal])
 	if storageUser != "" {
 		names = append(names, storageUser)
 	}
 	slices.Sort(names)
-	return names
+	return slices.Compact(names)
 }
 
 func (d *Declared) declareCatalog(name string, catalog specs.Catalog, live reconcile.Set) {

@@ -133,7 +133,7 @@ func (a *Actor) check(expected specs.Expectation, t *Target) (message string, de
 	}
 	verdict := a.Can(layers[0], action, t)
 	if expected.Via == "" {
-		verdict = throughout(t, func(t *Target) Verdict { return max(a.direct(action, t, false), a.own(Trino, action, t, nil)) })
+		verdict = throughout(t, (*Target).Children, func(t *Target) Verdict { return max(a.direct(action, t, false), a.own(Trino, action, t, nil)) })
 	}
 	switch {
 	case verdict == Yes:

@@ -89,7 +89,7 @@ func (a *Actor) ruleFixes(action Action, t *Target, why *trace) (fixes []string)
 		level := map[bool]string{true: "read-only", false: "all"}[action == Read]
 		fixes = append(fixes, fmt.Sprintf("put {%s, allow: %s} first in trino.rules.catalogs", who, level))
 	}
-	q := question{rules: *a.rules, catalog: catalog, target: t}
+	q := question{rules: a.trinoRules(), catalog: catalog, target: t}
 	if q.ask(tablesSection, func(r *rule) Verdict { return r.allows(action, t) }) == Yes {
 		return fixes
 	}

@@ -24,7 +24,7 @@ func LeftoverWarnings(before, after *Model) (warnings []Warning) {
 func (a *Actor) beyondAnyone(layer Layer, action Action, among []*Target) (targets []*Target) {
 	for _, t := range among {
 		own, anyones := a.Can(layer, action, t), a.m.Actor(Subject{Kind: Anyone}).Can(layer, action, t)
-		within := a.beyondAnyone(layer, action, t.children)
+		within := a.beyondAnyone(layer, action, a.reach(layer).in(t))
 		if own > anyones && (own == Yes || within == nil) {
 			within = []*Target{t}
 		}

@@ -58,17 +58,24 @@ func (a *Actor) cell(t *Target) Cell {
 // A table or view within has cells only where it differs from the rest of its namespace.
 func (m *Model) Matrix(within *Target) []Cell {
 	cells, subjects := []Cell{}, m.Subjects()
+	actors := make([]*Actor, len(subjects))
+	for i, subject := range subjects {
+		actors[i] = m.Actor(subject)
+	}
 	for t := range m.Targets(within) {
-		name := t.Name()
-		for _, subject := range subjects {
-			a := m.Actor(subject)
+		name, isKnown := t.Name(), m.targets[t.ID] == t
+		for _, a := range actors {
+			// A table out of reach may still stand out from a namespace that is not.
+			if around := checkedOn(Create, t); isKnown && !slices.ContainsFunc(Layers, func(layer Layer) bool { return a.reach(layer).has(around) }) {
+				continue
+			}
 			cell := a.cell(t)
 			shown := slices.ContainsFunc(cell.ByLayer(), func(a Allowed) bool { return !a.IsEmpty() })
 			if t.isLeaf() && t != within {
 				shown = a.standsOut(t)
 			}
 			if shown {
-				cell.Target, cell.Who = name, subject.String()
+				cell.Target, cell.Who = name, a.String()
 				cells = append(cells, cell)
 			}
 		}

@@ -52,7 +52,7 @@ func (d *Declared) mirroredPolicy(user string) s3policy.Policy {
 		d.storageMirror.problems = append(d.storageMirror.problems, specs.Problem{Position: d.spec.Position("storageUsers", user, "mirror"), Message: fmt.Sprintf(format, args...)})
 	}
 	var policy s3policy.Policy
-	for t := range d.Targets(nil) {
+	for _, t := range a.reach(Catalog).below(d.catalogs...) {
 		given := a.level(t)
 		if t.is(kind.View) || t.folder == "" || given == noFiles || given == a.level(t.parent) && t.parent.folder != "" && strings.HasPrefix(t.folder, t.parent.folder) {
 			continue
@@ -75,8 +75,8 @@ func (d *Declared) mirroredPolicy(user string) s3policy.Policy {
 }
 
 func (a *Actor) lesserInside(t *Target, given level) *Target {
-	for other := range a.m.Targets(nil) {
-		if !other.is(kind.View) && strings.HasPrefix(other.Folder(), t.folder) && a.level(other) < given {
+	for _, other := range a.m.inFolder(t.folder) {
+		if !other.is(kind.View) && !other.somewhere && a.level(other) < given {
 			return other
 		}
 	}

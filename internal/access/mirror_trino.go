@@ -129,7 +129,7 @@ func (c *trinoCompiler) compile(catalog *Target) {
 	var rules []specs.TableRule
 	var owned []string
 	schemas := map[string][]string{}
-	for t := range catalog.all {
+	for _, t := range c.actor.reach(Catalog).below(catalog) {
 		switch given := c.privileges(t); {
 		case t == catalog:
 		case t.isLeaf() && !contains(c.privileges(t.parent), given) && c.canName(t):

@@ -40,7 +40,9 @@ type Model struct {
 	// offline is true if some targets are only taken to exist.
 	offline bool
 
-	actors map[Subject]*Actor
+	// actors and byFolder are filled as they are needed.
+	actors   map[Subject]*Actor
+	byFolder []*Target
 }
 
 type link struct {

@@ -93,7 +93,7 @@ func (d *Declared) observePrincipal(m *Model, resource *reconcile.Resource) {
 	if declared, ok := d.spec.Principals[name]; ok && !kind.Owns(d.spec, resource) {
 		storageUser = declared.StorageUser
 	}
-	m.principals[name] = declaredKeys(d.spec, name, storageUser)
+	m.principals[name] = d.keysOf(name, storageUser)
 }
 
 func (d *Declared) observeLink(m *Model, link *reconcile.Resource) {

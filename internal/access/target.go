@@ -21,6 +21,8 @@ type Target struct {
 	parent   *Target
 	children []*Target
 	catalog  *catalogFacts
+	// views counts those among the children, and order is the place in a walk of the catalog.
+	views, order int
 	// schema and table are the names that Trino's rules see.
 	schema, table string
 	// folder is bucket/prefix/ in the lab's MinIO, or "" for files elsewhere.
@@ -36,8 +38,8 @@ type catalogFacts struct {
 	// vends is true if the catalog hands out keys to those who hold its data privileges.
 	vends      bool
 	properties map[string]string
-	// schemas holds the names of its namespaces as Trino has them, once they are asked for.
-	schemas map[string]bool
+	// schemas holds its namespaces by their names in Trino.
+	schemas map[string][]*Target
 }
 
 // Name returns the name as users write it.
@@ -78,6 +80,11 @@ func (m *Model) Targets(within *Target) iter.Seq[*Target] {
 	}
 }
 
+// compareTargets gives the order of Targets.
+func compareTargets(a, b *Target) int {
+	return cmp.Or(strings.Compare(a.catalog.name, b.catalog.name), a.order-b.order)
+}
+
 func parentOf(id reconcile.ID) reconcile.ID {
 	if path := id.Path(); len(path) <= 2 {
 		return reconcile.NewID(kind.Catalog, path[0])
@@ -107,10 +114,18 @@ func (m *Model) addCatalog(facts *catalogFacts, location string, contents map[re
 	byName := func(a, b *Target) int {
 		return cmp.Or(strings.Compare(a.schema, b.schema), strings.Compare(a.table, b.table), strings.Compare(a.ID.Kind(), b.ID.Kind()))
 	}
-	for target := range catalog.all {
-		slices.SortFunc(target.children, byName)
+	order := 0
+	facts.schemas = map[string][]*Target{}
+	for t := range catalog.all {
+		slices.SortFunc(t.children, byName)
+		t.order, order = order, order+1
+		if t.is(kind.Namespace) {
+			facts.schemas[t.schema] = append(facts.schemas[t.schema], t)
+		} else if t.is(kind.View) {
+			t.parent.views++
+		}
 	}
-	slices.SortFunc(m.catalogs, func(a, b *Target) int { return strings.Compare(a.catalog.name, b.catalog.name) })
+	slices.SortFunc(m.catalogs, compareTargets)
 }
 
 func (m *Model) newTarget(id reconcile.ID, parent *Target, location string) *Target {

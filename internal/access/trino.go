@@ -48,6 +48,13 @@ func (a *Actor) ByRules(action Action, trinoCatalog string, t *Target) Verdict {
 	return a.byRules(action, trinoCatalog, t, nil)
 }
 
+func (a *Actor) trinoRules() userRules {
+	if a.rules == nil {
+		a.rules = a.m.trino.rulesFor(a.Subject)
+	}
+	return a.rules
+}
+
 func (a *Actor) byRules(action Action, catalog string, t *Target, why *trace) Verdict {
 	switch e := a.m.trino; {
 	case t.schema != strings.ToLower(t.schema) || t.table != strings.ToLower(t.table):
@@ -56,10 +63,8 @@ func (a *Actor) byRules(action Action, catalog string, t *Target, why *trace) Ve
 	case e.undecided != "":
 		why.say(e.undecided)
 		return Undecided
-	case a.rules == nil:
-		a.rules = e.rulesFor(a.Subject)
 	}
-	q := question{*a.rules, catalog, t, why}
+	q := question{a.trinoRules(), catalog, t, why}
 	verdict := q.ask(queriesSection, func(r *rule) Verdict { return verdictOf(r.has("execute")) })
 	if verdict != No {
 		verdict = min(verdict, q.ask(catalogsSection, func(r *rule) Verdict {
@@ -172,13 +177,7 @@ func (t *Target) knows(name string) bool {
 	if !t.is(kind.Catalog) {
 		return slices.ContainsFunc(t.children, func(child *Target) bool { return child.table == name })
 	}
-	if t.catalog.schemas == nil {
-		t.catalog.schemas = map[string]bool{informationSchema: true}
-		for inside := range t.all {
-			t.catalog.schemas[inside.schema] = true
-		}
-	}
-	return t.catalog.schemas[name]
+	return name == informationSchema || t.catalog.schemas[name] != nil
 }
 
 // behindTrino says what Trino itself can do, as the one principal that it is to the catalog and to storage.

@@ -25,11 +25,15 @@ type engine struct {
 	serving map[string][]trinoCatalog
 	// sections lacks a section that the rules leave out, which then allows everything.
 	sections map[string][]*rule
+	// byUser holds the rules that list their users by name, and forPatterns the others.
+	byUser      map[string][]*rule
+	forPatterns []*rule
 	// undecided, if set, says why the rules are not known.
 	undecided string
 	// groups holds each user's groups. It is nil if they come from a provider that lab does not write.
 	groups   map[string][]string
 	patterns map[specs.Regex]*javaregex.Pattern
+	count    int
 	// written is what goes into rules.json.
 	written specs.TrinoRules
 }
@@ -44,6 +48,8 @@ type trinoCatalog struct {
 type rule struct {
 	section, origin string
 	mirrored        bool
+	// index rises from each rule to the next, whatever their sections.
+	index int
 	// source is the rule as it is written.
 	source                 any
 	user, group, role      *javaregex.Pattern
@@ -62,7 +68,9 @@ func (r *rule) String() string {
 func (r *rule) has(given string) bool { return slices.Contains(r.gives, given) }
 
 func newEngine() *engine {
-	return &engine{serving: map[string][]trinoCatalog{}, sections: map[string][]*rule{}, patterns: map[specs.Regex]*javaregex.Pattern{}}
+	return &engine{
+		serving: map[string][]trinoCatalog{}, sections: map[string][]*rule{}, byUser: map[string][]*rule{}, patterns: map[specs.Regex]*javaregex.Pattern{},
+	}
 }
 
 func (e *engine) pattern(text specs.Regex) *javaregex.Pattern {
@@ -81,6 +89,14 @@ func (e *engine) add(rules specs.TrinoRules, origin func(section string, index i
 			catalog: e.pattern(catalog), schema: e.pattern(schema), table: e.pattern(table),
 		}
 		e.sections[section] = append(e.sections[section], r)
+		r.index, e.count = e.count, e.count+1
+		if r.user == nil || r.user.Literals == nil {
+			e.forPatterns = append(e.forPatterns, r)
+		} else {
+			for _, name := range r.user.Literals {
+				e.byUser[name] = append(e.byUser[name], r)
+			}
+		}
 		return r
 	}
 	for section, isWritten := range map[string]bool{
@@ -94,7 +110,9 @@ func (e *engine) add(rules specs.TrinoRules, origin func(section string, index i
 		add(catalogsSection, i, r, r.Who, r.Catalog, "", "", r.Allow)
 	}
 	for i, r := range rules.Schemas {
-		add(schemasSection, i, r, r.Who, r.Catalog, r.Schema, "", map[bool]string{true: "owner"}[r.Owner])
+		if added := add(schemasSection, i, r, r.Who, r.Catalog, r.Schema, ""); r.Owner {
+			added.gives = []string{"owner"}
+		}
 	}
 	for i, r := range rules.Tables {
 		added := add(tablesSection, i, r, r.Who, r.Catalog, r.Schema, r.Table, r.Privileges...)
@@ -177,17 +195,19 @@ type userRule struct {
 
 const userPlaceholder = "{user}"
 
-func (e *engine) rulesFor(subject Subject) *userRules {
+func (e *engine) rulesFor(subject Subject) userRules {
 	found := userRules{}
-	for section, rules := range e.sections {
+	for section := range e.sections {
 		found[section] = []userRule{}
-		for _, r := range rules {
-			if who := e.fitOfUser(r, subject); who != misses {
-				found[section] = append(found[section], userRule{e.withUser(r, subject), who})
-			}
+	}
+	candidates := slices.Concat(e.byUser[subject.Name], e.forPatterns)
+	slices.SortFunc(candidates, func(a, b *rule) int { return a.index - b.index })
+	for _, r := range slices.Compact(candidates) {
+		if who := e.fitOfUser(r, subject); who != misses {
+			found[r.section] = append(found[r.section], userRule{e.withUser(r, subject), who})
 		}
 	}
-	return &found
+	return found
 }
 
 func (e *engine) fitOfUser(r *rule, subject Subject) fit {

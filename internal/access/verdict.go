@@ -49,13 +49,21 @@ func verdictOf(allowed bool) Verdict {
 	return No
 }
 
-// beside returns the verdict for a whole whose parts have these two.
-func (v Verdict) beside(other Verdict) Verdict {
+// A verdictSet holds the verdicts that the parts of something have.
+type verdictSet uint8
+
+func (v Verdict) alone() verdictSet { return 1 << v }
+
+// whole returns the verdict for all the parts together.
+func (s verdictSet) whole() Verdict {
 	switch {
-	case v == other:
-		return v
-	case v == Partly || other == Partly || v != Undecided && other != Undecided:
+	case s&Partly.alone() != 0, s&Yes.alone() != 0 && s&No.alone() != 0:
 		return Partly
+	case s&Undecided.alone() != 0:
+		return Undecided
 	}
-	return Undecided
+	return verdictOf(s == Yes.alone())
 }
+
+// beside returns the verdict for a whole whose parts have these two.
+func (v Verdict) beside(other Verdict) Verdict { return (v.alone() | other.alone()).whole() }

@@ -26,7 +26,7 @@ func (m *Model) Warnings() (warnings []Warning) {
 	for _, subject := range m.Subjects() {
 		if _, declared := m.spec.Principals[subject.Name]; subject.Kind == Anyone || subject.Kind == Principal && declared {
 			a := m.Actor(subject)
-			warnings = slices.Concat(warnings, a.storageExcess(), a.trinoExcess(), a.listingWarnings())
+			warnings = append(warnings, slices.Concat(a.storageExcess(), a.trinoExcess(), a.listingWarnings())...)
 		}
 	}
 	return append(warnings, m.dropWarnings()...)
@@ -57,7 +57,7 @@ func (a *Actor) beyondGrants(layer Layer, action Action, t *Target) (targets []*
 	if granted == No && given == Yes {
 		return []*Target{t}
 	}
-	for _, child := range t.children {
+	for _, child := range a.reach(layer).in(t) {
 		targets = append(targets, a.beyondGrants(layer, action, child)...)
 	}
 	if targets == nil && (granted == No && given == Partly || a.inCatalog(action, t) == No && a.own(layer, action, t, nil) == Yes) {
