@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -37,4 +38,13 @@ func exchange(request *http.Request, result any) error {
 		return nil
 	}
 	return json.Unmarshal(reply, result)
+}
+
+// get is an exchange with the server on a loopback port.
+func get(ctx context.Context, port int, path string, result any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address(port)+path, nil)
+	if err != nil {
+		return err
+	}
+	return exchange(request, result)
 }

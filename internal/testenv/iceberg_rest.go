@@ -3,7 +3,6 @@ package testenv
 import (
 	"context"
 	_ "embed"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,16 +47,8 @@ func IcebergREST(t testing.TB, minio MinIOServer, warehouse string) RESTServer {
 			)
 			return cmd
 		},
-		ready:      icebergRESTReady,
+		ready:      func(ctx context.Context, port int) error { return get(ctx, port, "/v1/namespaces", nil) },
 		stopSignal: syscall.SIGKILL,
 	}.launch(t)
 	return RESTServer{URL: "http://" + address(port)}
-}
-
-func icebergRESTReady(ctx context.Context, port int) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address(port)+"/v1/namespaces", nil)
-	if err != nil {
-		return err
-	}
-	return exchange(request, nil)
 }

@@ -1,5 +1,5 @@
 // Package testenv starts the servers that tests run against: MinIO, SeaweedFS, PostgreSQL, Trino, Polaris and
-// Iceberg's REST test server. It also runs PyIceberg, as a writer and reader that shares no code with lab.
+// Iceberg's REST test server. It also runs their clients, which share no code with lab: PyIceberg, Spark, dbt, DuckDB and Chromium.
 //
 // Each call gives a fresh server on a loopback port, which ends with the test. A test whose server
 // is not installed is skipped, or fails if CI=true; `make test` installs them all.

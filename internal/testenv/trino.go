@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -95,12 +94,8 @@ func trinoProperties(port int) []byte {
 }
 
 func trinoStarted(ctx context.Context, port int) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address(port)+"/v1/info", nil)
-	if err != nil {
-		return err
-	}
 	var info struct{ Starting bool }
-	if err := exchange(request, &info); err != nil {
+	if err := get(ctx, port, "/v1/info", &info); err != nil {
 		return err
 	}
 	if info.Starting {

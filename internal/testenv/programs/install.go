@@ -1,13 +1,47 @@
 package programs
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 
 	"github.com/gofrs/flock"
 )
+
+// InstallMissing installs those that Find does not find, and carries on after a failure.
+// Installers work side by side, but each on one program at a time, since it has one download cache.
+func InstallMissing(wanted []Program) error {
+	byInstaller := map[string][]int{}
+	for i, p := range wanted {
+		byInstaller[p.installer()] = append(byInstaller[p.installer()], i)
+	}
+	var group sync.WaitGroup
+	errs := make([]error, len(wanted))
+	for _, queue := range byInstaller {
+		group.Go(func() {
+			for _, i := range queue {
+				if _, err := wanted[i].Find(); err != nil {
+					_, errs[i] = wanted[i].Install()
+				}
+			}
+		})
+	}
+	group.Wait()
+	return errors.Join(errs...)
+}
+
+func (p Program) installer() string {
+	switch {
+	case p.fromSystem:
+		return "apt-get"
+	case p.recipe != nil:
+		return p.recipe.tool
+	}
+	return "micromamba"
+}
 
 // Install puts the program into the cache, by its recipe or from conda-forge, and returns what Find would.
 func (p Program) Install() (string, error) {

@@ -31,7 +31,7 @@ var (
 		executable: "trino-server", alongside: []string{"openjdk=17"}, check: checkTrino,
 	}
 
-	// Trino comes before IcebergREST, which may need its Java.
+	// Servers are what `make test` needs.
 	Servers = []Program{MinIO, SeaweedFS, Postgres, Trino, IcebergREST, PyIceberg, Chromium}
 )
 

@@ -1,17 +1,20 @@
 // Command provision gets the programs that the Makefile needs.
 //
-//	provision servers   install the test servers that are missing, as far as possible
-//	provision report    name the servers that are still missing; with CI=true that is a failure
-//	provision engines   install Spark and dbt, for the tests that run engines
-//	provision linter    install golangci-lint and print its path
-//	provision python    install PyIceberg's environment, which has ruff and mypy, and print its python
-//	provision scripts   install ESLint and TypeScript, and print their folder
+//	provision servers     install the test servers that are missing, as far as possible
+//	provision all         the same for the servers, the engines and the linters
+//	provision report      name the servers that are still missing; with CI=true that is a failure
+//	provision engines     install Spark and dbt, for the tests that run engines
+//	provision linter      install golangci-lint and print its path
+//	provision actionlint  install actionlint, with ShellCheck beside it, and print its path
+//	provision python      install PyIceberg's environment, which has ruff and mypy, and print its python
+//	provision scripts     install ESLint and TypeScript, and print their folder
 package main
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/lab/lab/internal/testenv/programs"
@@ -27,20 +30,25 @@ func main() {
 func run(command string) error {
 	switch command {
 	case "servers":
-		installServers()
+		tryToInstall(programs.Servers)
+		return nil
+	case "all":
+		tryToInstall(slices.Concat(programs.Servers, programs.Engines, programs.Linters))
 		return nil
 	case "report":
 		return reportMissingServers()
 	case "engines":
-		return installEngines()
+		return programs.InstallMissing(programs.Engines)
 	case "linter":
-		return printInstalled(programs.InstallLinter)
+		return printInstalled(programs.InstallGoLinter)
+	case "actionlint":
+		return printInstalled(programs.Actionlint.Install)
 	case "python":
 		return printInstalled(programs.PyIceberg.Install)
 	case "scripts":
 		return printInstalled(programs.ScriptCheckers.Install)
 	default:
-		return errors.New("want one of: servers, report, engines, linter, python, scripts")
+		return errors.New("want one of: servers, all, report, engines, linter, actionlint, python, scripts")
 	}
 }
 
@@ -53,25 +61,11 @@ func printInstalled(install func() (string, error)) error {
 	return nil
 }
 
-// installServers carries on after a failure, since the tests that need no such server can still run.
-func installServers() {
-	for _, server := range programs.Servers {
-		if _, err := server.Find(); err == nil {
-			continue
-		}
-		if _, err := server.Install(); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-		}
+// tryToInstall only tells of a failure, since what needs no such program can still run.
+func tryToInstall(wanted []programs.Program) {
+	if err := programs.InstallMissing(wanted); err != nil {
+		fmt.Fprintln(os.Stderr, err)
 	}
-}
-
-func installEngines() error {
-	var errs []error
-	for _, engine := range programs.Engines {
-		_, err := engine.Install()
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
 }
 
 func reportMissingServers() error {
