@@ -2,6 +2,7 @@ package upkeep
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -25,6 +26,9 @@ func TestOnEveryCatalog(t *testing.T) {
 			k := open(t)
 			k.refsSurviveRacesAndLostReplies()
 			k.aTagMadeDuringExpiryKeepsItsSnapshot()
+			if name != "postgres" {
+				k.aTableThatIsNotListedKeepsItsFiles()
+			}
 			_, findings := k.check("c")
 			for _, finding := range findings {
 				for _, file := range finding.Files {
@@ -106,4 +110,21 @@ func (k lake) aTagMadeDuringExpiryKeepsItsSnapshot() {
 		k.run(`load(name).append(rows(3))`)
 		k.is(`ids(name)`, "[2, 3]")
 	}
+}
+
+// A server may leave out of a listing what the caller can still load by name.
+func (k lake) aTableThatIsNotListedKeepsItsFiles() {
+	k.run(`make("raw.hidden", 1, 2)`)
+	k.commits.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/raw/tables") {
+			_, _ = io.WriteString(w, `{"identifiers":[]}`)
+		} else {
+			server.ServeHTTP(w, r)
+		}
+	})
+	report, err := k.house.Maintain(k.T.Context(), k.name("c.raw.hidden"), deleting)
+	k.commits.Intercept(nil)
+	k.is(`ids("raw.hidden"), len(snapshots("raw.hidden"))`, "[1, 2] 2")
+	k.fails(err, "does not list it")
+	k.Equal("expired", report.Tables[0].Expired, []tables.ID{})
 }

@@ -67,8 +67,18 @@ first = rewritten("raw.original"); catalog.register_table("slow.twin", load("raw
 	expires("c.raw.original", `snapshots("raw.original")[:2]`)
 	k.is(`load("slow.twin").scan(snapshot_id=first).to_arrow()["id"].to_pylist()`, "[1]")
 
+	// The current snapshot shares the first one's files, which only its manifest list would tell.
+	k.run(`
+t = make("raw.far", 1, 2); shared = data("raw.far", snapshots("raw.far")[0])[0]
+text = t.io.new_input(t.metadata_location).open().read()
+write("raw.far", t.metadata_location, text.replace(t.current_snapshot().manifest_list.encode(), b"elsewhere://list.avro"))`)
+	_, err := k.house.Maintain(t.Context(), k.name("c.raw.far"), deleting)
+	k.is(`exists("raw.far", shared)`, "True")
+	k.fails(err, "only when it knows what every table uses")
+	k.run(`catalog.drop_table("raw.far")`)
+
 	k.run(`kept = data("raw.kept", rewritten("raw.kept"))[0]; load("raw.empty").io.delete(load("raw.empty").metadata_location)`)
-	_, err := k.house.Maintain(t.Context(), k.name("c.raw.kept"), deleting)
+	_, err = k.house.Maintain(t.Context(), k.name("c.raw.kept"), deleting)
 	k.fails(err, "only when it knows what every table uses")
 	k.is(`len(snapshots("raw.kept"))`, "3")
 	_, err = k.house.Maintain(t.Context(), nil, Options{Act: true, Compact: true})
@@ -85,6 +95,7 @@ func TestCheck(t *testing.T) {
 make("raw.fine", 1); make("raw.fine_too", 1, location=load("raw.fine").location() + "/inside")
 make("raw.old", 1); catalog.rename_table("raw.old", "slow.moved")
 catalog.create_namespace("deep.er"); make("deep.er.t", 1)
+make("raw.slashes", 1, location=load("raw.fine").location().replace("/raw/fine", "/raw//slashes"))
 base = load("raw.fine").location().removesuffix("/fine")
 write("raw.fine", base + "/view/metadata/00000-a.metadata.json", b'{"view-uuid": "a"}')`)
 	for _, name := range []string{"c", "c.raw", "c.raw.fine", "c.deep"} {
@@ -115,4 +126,7 @@ write("raw.fine", base + "/fine/data/stray.parquet"); write("raw.fine", base + "
 	k.finds("c.raw.dropped", "lost-table c/raw/dropped 5")
 	k.finds("c.raw.lost", "lost-metadata c.raw.lost 1")
 	k.finds("c.slow")
+
+	k.run(`t = make("slow.a; b", 1, location=base + "/odd"); write("raw.fine", t.location() + "/stray")`)
+	k.holds(k.finds("c.slow", "unreferenced-files c.slow.a; b 1")[0].Advice, "lab maintain 'c.slow.a; b' --remove-orphans")
 }
