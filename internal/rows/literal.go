@@ -83,7 +83,7 @@ func parseLiteral(of iceberg.Type, text string) (literal, error) {
 }
 
 func parseDecimal(of iceberg.DecimalType, text string) (literal, error) {
-	if number.MatchString(text) {
+	if number().MatchString(text) {
 		scaled, _ := new(big.Rat).SetString(text)
 		scaled.Mul(scaled, new(big.Rat).SetInt(decimal128.GetScaleMultiplier(of.Scale()).BigInt()))
 		if scaled.IsInt() && scaled.Num().BitLen() < 128 {

@@ -4,18 +4,24 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/lab/lab/internal/schema"
 )
 
 const numberPattern = `[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?`
 
+// These are compiled at their first use, or every command would pay for them.
 var (
 	// The last choice makes a token of anything else, which the parser then refuses.
-	token     = regexp.MustCompile(`'(?:[^']|'')*'|"(?:[^"]|"")*"|[\pL_][\pL\pN_]*|` + numberPattern + `|[<>!=]=|<>|\S`)
-	nameToken = regexp.MustCompile(`^([\pL_]|"(?s:.+))`)
-	number    = regexp.MustCompile(`^` + numberPattern + `$`)
+	token     = lazily(`'(?:[^']|'')*'|"(?:[^"]|"")*"|[\pL_][\pL\pN_]*|` + numberPattern + `|[<>!=]=|<>|\S`)
+	nameToken = lazily(`^([\pL_]|"(?s:.+))`)
+	number    = lazily(`^` + numberPattern + `$`)
 )
+
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // A parser reads the values of --where and --columns. After the first error it reads nothing more.
 type parser struct {
@@ -25,7 +31,7 @@ type parser struct {
 }
 
 func newParser(text string, columns *projection) *parser {
-	return &parser{tokens: token.FindAllString(text, -1), columns: columns}
+	return &parser{tokens: token().FindAllString(text, -1), columns: columns}
 }
 
 func (p *parser) fail(format string, args ...any) {
@@ -90,7 +96,7 @@ func (p *parser) take() string {
 func (p *parser) column() column {
 	var path schema.Path
 	for more := true; more; more = p.accept(".") {
-		if !nameToken.MatchString(p.peek()) {
+		if !nameToken().MatchString(p.peek()) {
 			p.expected("a column")
 			return column{}
 		}
@@ -107,7 +113,7 @@ func (p *parser) column() column {
 func (p *parser) value() string {
 	_ = p.accept("date") || p.accept("time") || p.accept("timestamp") || p.accept("decimal") || p.accept("uuid") || p.accept("x")
 	switch next := p.peek(); {
-	case len(next) > 1 && next[0] == '\'', number.MatchString(next), strings.EqualFold(next, "true"), strings.EqualFold(next, "false"):
+	case len(next) > 1 && next[0] == '\'', number().MatchString(next), strings.EqualFold(next, "true"), strings.EqualFold(next, "false"):
 		return p.take()
 	case strings.EqualFold(next, "null"):
 		p.fail("nothing equals NULL; write IS NULL or IS NOT NULL")

@@ -87,7 +87,7 @@ func (p typeParser) anyType() Type {
 	p.depth++
 	p.checkDepth(0)
 	defer func() { p.depth-- }()
-	word := strings.ToLower(p.take(wordToken))
+	word := strings.ToLower(p.word())
 	name, isKnown := canonicalNames[word]
 	closer := map[byte]byte{'<': '>', '(': ')'}[p.peek()]
 	var t Type

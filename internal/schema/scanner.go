@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // A scanner reads the small SQL-like language of this package. After the first error it reads nothing more.
@@ -16,7 +17,6 @@ type scanner struct {
 }
 
 var (
-	wordToken   = regexp.MustCompile(`^[\pL_][\pL\pN_]*`)
 	numberToken = regexp.MustCompile(`^[0-9]{1,9}\b`)
 	quotedToken = map[byte]*regexp.Regexp{'"': regexp.MustCompile(`^"([^"]|"")*"`), '\'': regexp.MustCompile(`^'([^']|'')*'`)}
 )
@@ -50,6 +50,23 @@ func (s *scanner) take(token *regexp.Regexp) string {
 	return text
 }
 
+// firstWord returns the name or keyword with which a text starts, or "". A regexp for all letters would slow every start of lab.
+func firstWord(text string) string {
+	for i, r := range text {
+		if r != '_' && !unicode.IsLetter(r) && (i == 0 || !unicode.IsNumber(r)) {
+			return text[:i]
+		}
+	}
+	return text
+}
+
+func (s *scanner) word() string {
+	s.peek()
+	word := firstWord(s.rest)
+	s.rest = s.rest[len(word):]
+	return word
+}
+
 // accept reads a sign if it is next.
 func (s *scanner) accept(sign byte) bool {
 	if s.peek() != sign {
@@ -69,7 +86,7 @@ func (s *scanner) expect(sign byte) {
 func (s *scanner) words(phrase string) bool {
 	start := s.rest
 	for word := range strings.FieldsSeq(phrase) {
-		if !strings.EqualFold(s.take(wordToken), word) {
+		if !strings.EqualFold(s.word(), word) {
 			s.rest = start
 			return false
 		}
@@ -98,7 +115,7 @@ func (s *scanner) name() (name string) {
 	if s.peek() == '"' {
 		name = s.quoted('"', "a name")
 	} else {
-		name = s.take(wordToken)
+		name = s.word()
 	}
 	if name == "" {
 		s.expected("a name")

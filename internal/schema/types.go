@@ -4,7 +4,6 @@ package schema
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -70,11 +69,9 @@ func (f Field) Definition() string {
 	return text
 }
 
-var plainName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
-
 // QuoteName puts double quotes around a name that needs them.
 func QuoteName(name string) string {
-	if plainName.MatchString(name) {
+	if name != "" && firstWord(name) == name {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
