@@ -6,6 +6,7 @@
 package files
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -59,26 +60,27 @@ func (f FS) at(location string) store {
 	return unreachable{fmt.Errorf("cannot use %s: %w", location, ErrOutOfReach)}
 }
 
-func isS3(scheme string) bool { return scheme == "s3" || scheme == "s3a" || scheme == "s3n" }
-
-// Canonical returns one spelling for all the ways in which engines write a location.
-func Canonical(location string) string {
-	switch scheme, rest, _ := strings.Cut(location, ":"); {
-	case scheme == "file" || strings.HasPrefix(location, "/"):
-		return "file:///" + strings.TrimLeft(strings.TrimPrefix(location, "file:"), "/")
-	case isS3(scheme):
-		return "s3:" + rest
-	}
-	return location
-}
-
-// Within reports whether a location is a folder or lies below it.
-func Within(location, folder string) bool {
-	return strings.HasPrefix(Canonical(location)+"/", strings.TrimSuffix(Canonical(folder), "/")+"/")
+// Reaches is false for a location that lies in no storage of the spec's.
+func (f FS) Reaches(location string) bool {
+	_, isUnreachable := f.at(location).(unreachable)
+	return !isUnreachable
 }
 
 // Open opens a file. On S3 it sends nothing, so a missing file shows at the first read or Stat.
 func (f FS) Open(location string) (iceio.File, error) { return f.at(location).open() }
+
+// Size returns the size of a file, and fs.ErrNotExist if it is gone.
+func (f FS) Size(location string) (int64, error) {
+	file, err := f.Open(location)
+	if err != nil {
+		return 0, err
+	}
+	info, err := file.Stat()
+	if err = errors.Join(err, file.Close()); err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
 
 // WriteFile writes a whole file.
 func (f FS) WriteFile(location string, data []byte) error { return f.at(location).write(data) }
@@ -86,6 +88,20 @@ func (f FS) WriteFile(location string, data []byte) error { return f.at(location
 // Create returns a writer that holds the file in memory until it is closed. lab writes only metadata.
 func (f FS) Create(location string) (iceio.FileWriter, error) {
 	return &writer{to: f.at(location)}, nil
+}
+
+type writer struct {
+	bytes.Buffer
+	to     store
+	closed bool
+}
+
+func (w *writer) Close() error {
+	if w.closed {
+		return nil
+	}
+	w.closed = true
+	return w.to.write(w.Bytes())
 }
 
 // Remove deletes a file.

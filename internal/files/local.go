@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"iter"
@@ -57,18 +56,4 @@ func (l localFile) list() iter.Seq2[Entry, error] {
 			yield(Entry{}, err)
 		}
 	}
-}
-
-type writer struct {
-	bytes.Buffer
-	to     store
-	closed bool
-}
-
-func (w *writer) Close() error {
-	if w.closed {
-		return nil
-	}
-	w.closed = true
-	return w.to.write(w.Bytes())
 }

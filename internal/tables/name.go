@@ -13,6 +13,7 @@ import (
 
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/dotted"
+	"github.com/lab/lab/internal/shell"
 	"github.com/lab/lab/internal/suggest"
 	"github.com/lab/lab/specs"
 )
@@ -26,6 +27,9 @@ type Name struct {
 func (n Name) String() string {
 	return dotted.Join(slices.Concat([]string{n.Catalog.Name}, n.Levels)...)
 }
+
+// Argument returns the name as it is written in a command for a shell.
+func (n Name) Argument() string { return shell.Word(n.String()) }
 
 // ParseName reads a name that starts with its catalog.
 func ParseName(spec *specs.Spec, set *catalogs.Set, text string) (Name, error) {
@@ -77,7 +81,7 @@ func (n Name) Fault(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("table %s: %w; lab table check %[1]s says what can be done", n, err)
+		return fmt.Errorf("table %s: %w; lab table check %s says what can be done", n, err, n.Argument())
 	}
 	return fmt.Errorf("table %s: %w", n, err)
 }

@@ -33,7 +33,7 @@ func TestOnEveryCatalog(t *testing.T) {
 			for _, finding := range findings {
 				for _, file := range finding.Files {
 					// On a SQL catalog, a commit that loses leaves its metadata file.
-					k.holds(name+" "+finding.Problem, "postgres "+UnreferencedFiles)
+					k.holds(name+" "+finding.Problem, "postgres "+unreferencedFiles)
 					k.holds(file.Location, ".metadata.json")
 				}
 			}

@@ -18,10 +18,10 @@ import (
 
 // The problems that Check finds.
 const (
-	LostMetadata      = "lost-metadata"
-	MissingFiles      = "missing-files"
-	LostTable         = "lost-table"
-	UnreferencedFiles = "unreferenced-files"
+	lostMetadata      = "lost-metadata"
+	missingFiles      = "missing-files"
+	lostTable         = "lost-table"
+	unreferencedFiles = "unreferenced-files"
 )
 
 // A Finding is one problem. Its JSON form is part of lab's output.
@@ -97,7 +97,8 @@ func (l Lakehouse) Check(ctx context.Context, name *tables.Name) (*Checkup, erro
 			more, err = l.likelyFolders(ctx, container)
 			folders = append(folders, more...)
 		}
-		c.addRoots(folders, nil, err)
+		c.addRoots(folders, nil)
+		c.fail(err)
 	})
 	var readable sync.Map
 	sideBySide(found.tables, func(name tables.Name) { readable.Store(name.String(), c.locate(ctx, name)) })
@@ -121,14 +122,17 @@ func (l Lakehouse) Check(ctx context.Context, name *tables.Name) (*Checkup, erro
 	return &c.Checkup, errors.Join(append(c.errs, ctx.Err())...)
 }
 
-func (c *checker) fail(err error) { c.addRoots(nil, nil, err) }
-
-func (c *checker) addRoots(folders []string, of *owner, err error) {
+func (c *checker) fail(err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if err != nil {
 		c.errs = append(c.errs, err)
 	}
+}
+
+func (c *checker) addRoots(folders []string, of *owner) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	for _, folder := range folders {
 		if c.roots[folder] = true; of != nil && (c.owners[folder] == nil || of.lost == nil) {
 			c.owners[folder] = of
@@ -140,7 +144,7 @@ func (c *checker) addRoots(folders []string, of *owner, err error) {
 func (c *checker) locate(ctx context.Context, name tables.Name) bool {
 	loaded, loadErr := name.Catalog.LoadListedTable(ctx, name.Levels)
 	if loadErr == nil {
-		c.addRoots([]string{files.Folder(loaded.Location())}, &owner{name: name}, nil)
+		c.addRoots([]string{files.Folder(loaded.Location())}, &owner{name: name})
 		return true
 	} else if errors.Is(loadErr, catalogs.ErrAbsent) {
 		return false
@@ -148,7 +152,7 @@ func (c *checker) locate(ctx context.Context, name tables.Name) bool {
 	folders, err := c.foldersOfUnreadable(ctx, name, loadErr)
 	unreadable := &owner{name: name, isOpaque: true}
 	if errors.Is(loadErr, fs.ErrNotExist) {
-		unreadable.lost = &Finding{Problem: LostMetadata, Table: name.String(), Message: "the catalog has it, but its metadata file is gone", Files: []tables.File{}}
+		unreadable.lost = &Finding{Problem: lostMetadata, Table: name.String(), Message: "the catalog has it, but its metadata file is gone", Files: []tables.File{}}
 		if fault, ok := errors.AsType[*fs.PathError](loadErr); ok {
 			unreadable.lost.Files = []tables.File{{Kind: tables.Metadata, Location: fault.Path}}
 		}
@@ -157,7 +161,8 @@ func (c *checker) locate(ctx context.Context, name tables.Name) bool {
 		c.mutex.Unlock()
 		loadErr = nil
 	}
-	c.addRoots(folders, unreadable, name.Fault(cmp.Or(loadErr, err)))
+	c.addRoots(folders, unreadable)
+	c.fail(name.Fault(cmp.Or(loadErr, err)))
 	return false
 }
 

@@ -1,6 +1,7 @@
 package upkeep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,12 @@ type cleanup struct {
 	doomed map[string]doomedFile
 	// folders holds the tables from whose folders Trino is to remove orphans.
 	folders map[string][]*TableReport
+	// unseen holds the tables that are to lose files, until the survey comes to them.
+	unseen map[*TableReport]bool
 }
+
+var errNotListed = errors.New("its catalog does not list it, so lab deletes none of its files; " +
+	"try again if it was just renamed or replaced, or else let lab list all tables")
 
 type doomedFile struct {
 	bytes int64
@@ -33,12 +39,25 @@ type doomedFile struct {
 
 func newCleanup(s *survey) *cleanup {
 	c := &cleanup{survey: s, reports: map[string]*TableReport{}, doomed: map[string]doomedFile{}, folders: map[string][]*TableReport{}}
-	s.loaded = func(user tables.Name, loaded *table.Table) { c.noteSharing(user.String(), loaded.Location()) }
+	s.loaded = func(user tables.Name, loaded *table.Table) {
+		if report := c.reports[user.String()]; report != nil && report.uuid == loaded.Metadata().TableUUID() {
+			delete(c.unseen, report)
+		}
+		c.noteSharing(user.String(), loaded.Location())
+	}
 	s.uses = func(user string, file tables.File) {
 		delete(c.doomed, files.Canonical(file.Location))
 		c.noteSharing(user, file.Location)
 	}
 	return c
+}
+
+// watchFolder has the survey look for other tables' files in the folder of one.
+func (c *cleanup) watchFolder(report *TableReport, location string) {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	folder := files.Folder(location)
+	c.folders[folder] = append(c.folders[folder], report)
 }
 
 func (c *cleanup) noteSharing(user, location string) {
@@ -97,13 +116,26 @@ func isPlain(location string) bool {
 
 // strikeOut looks at all tables as they are now, apart from the snapshots to skip.
 func (c *cleanup) strikeOut(ctx context.Context, skip func(string, tables.ID) bool) error {
-	if len(c.doomed)+len(c.folders) == 0 {
+	c.unseen = map[*TableReport]bool{}
+	for _, file := range c.doomed {
+		c.unseen[file.owner] = true
+	}
+	for _, reports := range c.folders {
+		for _, report := range reports {
+			c.unseen[report] = true
+		}
+	}
+	if len(c.unseen) == 0 {
 		return nil
 	}
 	var faults []error
 	err := c.run(ctx, skip, func(name tables.Name, err error) { faults = append(faults, name.Fault(err)) })
 	if err := errors.Join(err, errors.Join(faults...)); err != nil {
 		return fmt.Errorf("%w\nlab deletes files only when it knows what every table uses; mend that, or leave out --delete-files and --remove-orphans", err)
+	}
+	// Nothing has struck out the files that such a table still uses.
+	for report := range c.unseen {
+		report.err = cmp.Or(report.err, errNotListed)
 	}
 	return nil
 }

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lab/lab/internal/catalogs"
+	"github.com/lab/lab/internal/schema"
 	"github.com/lab/lab/internal/tables"
 )
 
@@ -22,7 +22,7 @@ func retentionOf(metadata table.Metadata, declared time.Duration, isDeclared boo
 	text, hasOwn := metadata.Properties()[table.MaxSnapshotAgeMsKey]
 	millis, err := strconv.ParseInt(text, 10, 64)
 	switch own := fromMillis(millis); {
-	case !collectsGarbage(metadata):
+	case !schema.MayExpire(metadata.Properties()):
 		return 0, "its property " + table.GCEnabledKey + " forbids expiry", false
 	case hasOwn && (err != nil || millis < 0):
 		return 0, "its property " + table.MaxSnapshotAgeMsKey + " is no number of milliseconds; correct it", false
@@ -33,10 +33,6 @@ func retentionOf(metadata table.Metadata, declared time.Duration, isDeclared boo
 	default:
 		return own, "", hasOwn
 	}
-}
-
-func collectsGarbage(metadata table.Metadata) bool {
-	return strings.EqualFold(metadata.Properties().Get(table.GCEnabledKey, "true"), "true")
 }
 
 // fromMillis does not overflow on the largest long, which stands for "for ever".
@@ -82,17 +78,18 @@ func expirable(metadata table.Metadata, retention time.Duration, now time.Time) 
 
 // expire removes those of the planned snapshots that are still expirable, and leaves in the report the ones that are gone.
 func (t *TableReport) expire(ctx context.Context, now time.Time) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	// An interrupt must not fall between the commit and the look for lost refs. Each request keeps its deadline.
 	ctx = context.WithoutCancel(ctx)
-	planned := t.planned
-	t.Expired = []tables.ID{}
 	var bases []string
 	commitErr := t.name.Catalog.Commit(ctx, t.name.Levels, func(current *table.Table) (catalogs.Commit, error) {
 		metadata := current.Metadata()
 		var ids []int64
 		if retention, _, ok := retentionOf(metadata, t.retention, true); ok {
 			for _, snapshot := range expirable(metadata, retention, now) {
-				if planned[tables.ID(snapshot.SnapshotID)] {
+				if t.planned[tables.ID(snapshot.SnapshotID)] {
 					ids = append(ids, snapshot.SnapshotID)
 				}
 			}
@@ -105,9 +102,11 @@ func (t *TableReport) expire(ctx context.Context, now time.Time) error {
 	after, err := t.name.Catalog.LoadTable(ctx, t.name.Levels)
 	if err != nil {
 		return cmp.Or(commitErr, err)
+	} else if after.Metadata().TableUUID() != t.uuid {
+		return errors.New("another table took its name during this run; try again")
 	}
 	gone := map[int64]bool{}
-	for id := range planned {
+	for id := range t.planned {
 		if after.Metadata().SnapshotByID(int64(id)) == nil {
 			gone[int64(id)] = true
 		}

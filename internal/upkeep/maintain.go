@@ -7,9 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/lab/lab/internal/catalogs"
-	"github.com/lab/lab/internal/files"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/schema"
 	"github.com/lab/lab/internal/tables"
 )
 
@@ -46,6 +48,7 @@ type TableReport struct {
 	Error      string   `json:"error,omitempty"`
 
 	name      tables.Name
+	uuid      uuid.UUID
 	retention time.Duration
 	// order lists the planned snapshots, oldest first.
 	order             []tables.ID
@@ -93,14 +96,16 @@ func (l Lakehouse) Maintain(ctx context.Context, name *tables.Name, options Opti
 	if err := m.cleanup.strikeOut(ctx, m.cleanup.isExpiring); err != nil {
 		return nil, err
 	}
+	sideBySide(report.Tables, func(t *TableReport) {
+		switch {
+		case t.err != nil || len(t.planned) == 0:
+		case options.Act:
+			t.err = t.expire(ctx, m.now)
+		default:
+			t.Expired = t.order
+		}
+	})
 	if options.Act {
-		sideBySide(report.Tables, func(t *TableReport) {
-			if t.err == nil && len(t.planned) > 0 {
-				if t.Expired, t.err = []tables.ID{}, ctx.Err(); t.err == nil {
-					t.err = t.expire(ctx, m.now)
-				}
-			}
-		})
 		// Tags and tables may have come since. None can come to an expired snapshot any more.
 		err = m.cleanup.strikeOut(ctx, skipNone)
 	}
@@ -120,12 +125,9 @@ func (m maintenance) plan(ctx context.Context, t *TableReport) error {
 		return err
 	}
 	metadata, catalog := loaded.Metadata(), t.name.Catalog.Name
-	t.compacts = m.Compact && metadata.CurrentSnapshot() != nil
-	if t.removes = m.RemoveOrphans && collectsGarbage(metadata); t.removes {
-		m.cleanup.turn.Lock()
-		folder := files.Folder(loaded.Location())
-		m.cleanup.folders[folder] = append(m.cleanup.folders[folder], t)
-		m.cleanup.turn.Unlock()
+	t.uuid, t.compacts = metadata.TableUUID(), m.Compact && metadata.CurrentSnapshot() != nil
+	if t.removes = m.RemoveOrphans && schema.MayExpire(metadata.Properties()); t.removes {
+		m.cleanup.watchFolder(t, loaded.Location())
 	}
 	declared, isDeclared := m.contents[catalog].Retention(kind.In(catalog, kind.Table, t.name.Levels))
 	retention, note, ok := retentionOf(metadata, declared, isDeclared)
@@ -140,11 +142,8 @@ func (m maintenance) plan(ctx context.Context, t *TableReport) error {
 		t.order, t.planned[tables.ID(snapshot.SnapshotID)] = append(t.order, tables.ID(snapshot.SnapshotID)), true
 	}
 	if m.DeleteFiles {
-		if err := m.cleanup.add(ctx, t, loaded); err != nil {
-			return err
-		}
+		return m.cleanup.add(ctx, t, loaded)
 	}
-	t.Expired = append(t.Expired, t.order...)
 	return nil
 }
 

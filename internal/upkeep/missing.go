@@ -62,7 +62,7 @@ func (c *checker) checkTable(ctx context.Context, name tables.Name) error {
 			broken[snapshot.SnapshotID] = true
 		}
 	}
-	finding := Finding{Problem: MissingFiles, Table: name.String(), Folder: files.Folder(loaded.Location())}
+	finding := Finding{Problem: missingFiles, Table: name.String(), Folder: files.Folder(loaded.Location())}
 	for _, file := range missing.Range {
 		finding.Files = append(finding.Files, file.(tables.File))
 	}
@@ -95,7 +95,7 @@ func adviseOnMissing(name tables.Name, metadata table.Metadata, missing []tables
 	message += ", and its current snapshot cannot be read"
 	for _, ancestor := range table.AncestorsOf(current.SnapshotID, metadata.SnapshotByID) {
 		if !broken[ancestor.SnapshotID] {
-			return message, fmt.Sprintf("%s, or go back to the last whole snapshot: lab table rollback %s --snapshot %d", restoreAdvice, name, ancestor.SnapshotID)
+			return message, fmt.Sprintf("%s, or go back to the last whole snapshot: lab table rollback %s --snapshot %d", restoreAdvice, name.Argument(), ancestor.SnapshotID)
 		}
 	}
 	return message, restoreAdvice + ", or drop the table and load it again: no earlier snapshot is whole."

@@ -30,7 +30,7 @@ func (c *checker) explainRest(ctx context.Context, name *tables.Name) {
 	for folder, strays := range c.byFolder() {
 		sortFiles(strays)
 		newest := newestMetadata(strays)
-		finding := Finding{Problem: UnreferencedFiles, Folder: folder, Files: strays, Message: "no table refers to " + amount(strays) + " in this folder"}
+		finding := Finding{Problem: unreferencedFiles, Folder: folder, Files: strays, Message: "no table refers to " + amount(strays) + " in this folder"}
 		switch owner := c.owners[folder]; {
 		case owner != nil && owner.isOpaque:
 			if owner.lost != nil && newest != "" {
@@ -41,14 +41,14 @@ func (c *checker) explainRest(ctx context.Context, name *tables.Name) {
 			continue
 		case owner != nil:
 			finding.Table, finding.Message = owner.name.String(), "no table refers to "+amount(strays)+" in its folder"
-			finding.Advice = "A write in progress looks the same, so delete only old ones. Where Trino serves the catalog, this does it: lab maintain " + finding.Table + " --remove-orphans"
+			finding.Advice = "A write in progress looks the same, so delete only old ones. Where Trino serves the catalog, this does it: lab maintain " + owner.name.Argument() + " --remove-orphans"
 		case newest == "":
 			finding.Advice = "Move or delete the files, unless a table of a catalog outside this spec uses them."
 		case isView(c.storage, newest):
 			continue
 		default:
-			finding.Problem, finding.Message = LostTable, "this folder holds a table that no catalog has: "+amount(strays)
-			finding.Advice = fmt.Sprintf("If it was dropped on purpose, delete the folder. To have it back, give %s this file: %s", registerAdvice, newest)
+			finding.Problem, finding.Message = lostTable, "this folder holds a table that no catalog has: "+amount(strays)
+			finding.Advice = fmt.Sprintf("If it was dropped on purpose, delete these files. To have it back, give %s this file: %s", registerAdvice, newest)
 		}
 		c.Findings = append(c.Findings, finding)
 	}

@@ -89,7 +89,7 @@ func (e engine) statements(t *TableReport) (statements []string) {
 	return statements
 }
 
-var failureName = regexp.MustCompile(`^[A-Z_]{1,60}$`)
+var failureName = regexp.MustCompile(`^[A-Z_]+$`)
 
 func (e engine) explain(statement, failure string) error {
 	advice := "its list of queries says why"
@@ -100,7 +100,7 @@ func (e engine) explain(statement, failure string) error {
 		advice = "raise --orphan-age to the catalog's minimum retention for remove_orphan_files, which is 7d unless set"
 	case failure == "CATALOG_NOT_FOUND":
 		advice = "run lab apply, and restart Trino"
-	case !failureName.MatchString(failure):
+	case len(failure) > 60 || !failureName.MatchString(failure):
 		failure = "an unknown fault"
 	}
 	return fmt.Errorf("%s failed %q with %s; %s", e.client, statement, failure, advice)
