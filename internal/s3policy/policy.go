@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lab/lab/internal/suggest"
@@ -84,6 +85,15 @@ func (p Policy) Document() any {
 		Version   string
 		Statement Policy
 	}{"2012-10-17", append(Policy{}, p...)}
+}
+
+// CheckSize returns an error if the policy is larger than MinIO and Amazon S3 take.
+func (p Policy) CheckSize() error {
+	const limit = 20 << 10
+	if text, _ := json.Marshal(p.Document()); len(text) > limit { // Strings always encode.
+		return fmt.Errorf("would have a policy of %d bytes, and the limit is %d; name fewer and wider folders", len(text), limit)
+	}
+	return nil
 }
 
 // FromDocument reads a user's policy that was decoded from JSON or YAML.
@@ -174,11 +184,15 @@ func readCondition(value any) (map[string]map[string][]string, error) {
 func readSet(key string, value any) ([]string, error) {
 	var set []string
 	for _, item := range asList(value) {
-		switch item.(type) {
+		switch item := item.(type) {
 		case map[string]any, []any:
 			return nil, fmt.Errorf("%s takes a value or a list of values", key)
+		case float64:
+			// Sprint would write a million as 1e+06, and the spec's would never equal the server's.
+			set = append(set, strconv.FormatFloat(item, 'f', -1, 64))
+		default:
+			set = append(set, fmt.Sprint(item))
 		}
-		set = append(set, fmt.Sprint(item))
 	}
 	slices.Sort(set)
 	return slices.Compact(set), nil

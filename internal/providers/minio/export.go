@@ -77,8 +77,6 @@ func exportUser(d *draft.Draft, live *reconcile.Resource, found user) specs.Stor
 }
 
 func obstacleToAdopting(live *reconcile.Resource, found user) string {
-	const largestPolicy = 20 << 10
-	joined, _ := json.Marshal(found.attached.statements.Document()) // Strings always encode.
 	switch {
 	case live.Pinned != "":
 		return live.Pinned
@@ -88,7 +86,7 @@ func obstacleToAdopting(live *reconcile.Resource, found user) string {
 		return fmt.Sprintf("that would take it out of its groups (%s)", strings.Join(found.Groups, ", "))
 	case found.attached.unreadable:
 		return "lab cannot read one of its policies"
-	case len(joined) > largestPolicy:
+	case found.attached.statements.CheckSize() != nil:
 		return "its policies are too large for MinIO to take as one"
 	}
 	return ""

@@ -39,7 +39,9 @@ func (p *provider) Want(live reconcile.Set) (reconcile.State, error) {
 				errs = append(errs, p.checkUnmanaged(resource, holder, policy))
 			}
 			if len(policy) > 0 {
-				state.Add(p.wantAddedAccess(name, policy, live))
+				added := p.wantAddedAccess(name, policy, live)
+				added.Origin = resource.Origin
+				state.Add(added)
 			}
 			continue
 		}
@@ -89,8 +91,10 @@ func (u user) Review(change *reconcile.Change) error {
 	if u.generated && setsSecret(change) {
 		change.Notes = append(change.Notes, secret.StorageUser(change.ID.Path()[0]).Note())
 	}
-	return nil
+	return u.access.Review(change)
 }
+
+func (a access) Review(*reconcile.Change) error { return a.policy.CheckSize() }
 
 func setsSecret(change *reconcile.Change) bool {
 	return change.Kind == kind.StorageUser && (change.Action == reconcile.Create || change.Changes("login"))

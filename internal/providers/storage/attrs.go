@@ -149,6 +149,9 @@ func (a Attrs) differs(live Attrs, setting string) bool {
 // Review refuses what S3 cannot change, and flags what deletes files sooner.
 func (a Attrs) Review(change *reconcile.Change) error {
 	live := reconcile.AttrsOf[Attrs](change.Live)
+	if err := a.policy.CheckSize(); err != nil && a.differs(live, policy) {
+		return err
+	}
 	switch count := len(editedTags(change, live.allTags, a.Owned)); {
 	case count > mostTags:
 		return fmt.Errorf("would have %d tags with lab's own and those of others, and S3 allows %d; remove some", count, mostTags)

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -139,7 +138,7 @@ func (s s3Store) readSetting(ctx context.Context, bucket, setting string, into *
 		}
 	case policy:
 		var document map[string]any
-		if err := s.get(ctx, bucket, "policy", decodeExactly, &document); err != nil {
+		if err := s.get(ctx, bucket, "policy", json.Unmarshal, &document); err != nil {
 			return err
 		}
 		if into.policy, err = s3policy.FromBucketDocument(document); err != nil {
@@ -148,13 +147,6 @@ func (s s3Store) readSetting(ctx context.Context, bucket, setting string, into *
 		into.Policy = into.policy.Lines()
 	}
 	return err
-}
-
-// decodeExactly keeps a large number in a condition from turning into 1e+06.
-func decodeExactly(text []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	return decoder.Decode(into)
 }
 
 func (s s3Store) writeSetting(ctx context.Context, bucket, setting string, from Attrs) error {
