@@ -30,10 +30,11 @@ func snowflakeGrants(s *session, routes []route.Route) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		schemas := s.schemasOf(r.Name)
 		for _, name := range slices.Sorted(maps.Keys(s.spec.Catalogs[r.Name].Roles)) {
 			reference := dotted.Join(r.Name, name)
 			catalogRoles[reference] = true
-			g.catalogRole(r, name, g.createRole("catalog role", reference), held[name])
+			g.catalogRole(r, schemas, name, g.createRole("catalog role", reference), held[name])
 		}
 	}
 	roles := g.principalRoles(catalogRoles)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/grants"
 	"github.com/lab/lab/internal/kind"
@@ -50,13 +49,21 @@ func (h holdings) at(id reconcile.ID) (set privilege.Set) {
 }
 
 // over returns what holds in a namespace, by grants on it and on all around it.
-func (h holdings) over(namespace reconcile.ID) privilege.Set {
-	path := namespace.Path()
-	set := h.at(reconcile.NewID(kind.Catalog, path[0]))
-	for depth := 2; depth <= len(path); depth++ {
-		set |= h.at(reconcile.NewID(kind.Namespace, path[:depth]...))
+func (h holdings) over(namespace reconcile.ID) (set privilege.Set) {
+	for _, id := range enclosing(namespace) {
+		set |= h.at(id)
 	}
 	return set
+}
+
+// enclosing returns a namespace with its catalog and the namespaces around it.
+func enclosing(namespace reconcile.ID) []reconcile.ID {
+	path := namespace.Path()
+	ids := []reconcile.ID{reconcile.NewID(kind.Catalog, path[0])}
+	for depth := 2; depth <= len(path); depth++ {
+		ids = append(ids, reconcile.NewID(kind.Namespace, path[:depth]...))
+	}
+	return ids
 }
 
 func (h holdings) targets() []reconcile.ID {
@@ -75,7 +82,46 @@ func tablePrivileges(set privilege.Set) string {
 	return ""
 }
 
-func (g *grantScript) catalogRole(r route.Route, name, role string, held holdings) {
+// schemas are the namespaces of one catalog, worked out once for all its roles.
+type schemas struct {
+	// place gives each one's place in the script.
+	place  map[reconcile.ID]int
+	linked map[reconcile.ID]bool
+	// within holds the namespaces at or below a catalog or a namespace.
+	within map[reconcile.ID][]reconcile.ID
+}
+
+func (s *session) schemasOf(catalog string) schemas {
+	all := schemas{map[reconcile.ID]int{}, map[reconcile.ID]bool{}, map[reconcile.ID][]reconcile.ID{}}
+	for i, namespace := range s.namespaces(catalog) {
+		all.place[namespace.ID] = i
+		for _, id := range enclosing(namespace.ID) {
+			all.within[id] = append(all.within[id], namespace.ID)
+		}
+	}
+	linked, _ := s.linkedNamespaces(catalog)
+	for _, namespace := range linked {
+		all.linked[namespace.ID] = true
+	}
+	return all
+}
+
+// touchedBy returns in order the namespaces on which grants on these targets bear, and the tables among the targets by namespace.
+func (s schemas) touchedBy(targets []reconcile.ID) (namespaces []reconcile.ID, tables map[reconcile.ID][]reconcile.ID) {
+	tables = map[reconcile.ID][]reconcile.ID{}
+	for _, target := range targets {
+		if namespaces = append(namespaces, s.within[target]...); target.Kind() == kind.Table {
+			parent := kind.Parent(target)
+			if _, isKnown := s.place[parent]; isKnown {
+				namespaces, tables[parent] = append(namespaces, parent), append(tables[parent], target)
+			}
+		}
+	}
+	slices.SortFunc(namespaces, func(a, b reconcile.ID) int { return s.place[a] - s.place[b] })
+	return slices.Compact(namespaces), tables
+}
+
+func (g *grantScript) catalogRole(r route.Route, all schemas, name, role string, held holdings) {
 	grant := func(what string) { g.statement("GRANT %s TO ROLE %s", what, role) }
 	grant("USAGE ON DATABASE " + snowflakeName(r.Name))
 	if needsVolume(r) {
@@ -85,23 +131,24 @@ func (g *grantScript) catalogRole(r route.Route, name, role string, held holding
 	if held.at(catalog).Has(privilege.Of("NAMESPACE_CREATE")) {
 		grant("CREATE SCHEMA ON DATABASE " + snowflakeName(r.Name))
 	}
-	linked, _ := g.linkedNamespaces(r.Name)
+	targets := held.targets()
+	namespaces, tables := all.touchedBy(targets)
 	// A future grant on one schema cancels those on its database for every role, so all go schema by schema.
-	for _, namespace := range g.namespaces(r.Name) {
-		inSchema := schemaGrants(namespace, held)
-		if inSchema != nil && !slices.Contains(linked, namespace) {
-			g.note("Left out: %s, which %s cannot read, so it is not linked.", namespace.ID, g.who())
+	for _, namespace := range namespaces {
+		inSchema := schemaGrants(namespace, tables[namespace], held)
+		if inSchema != nil && !all.linked[namespace] {
+			g.note("Left out: %s, which %s cannot read, so it is not linked.", namespace, g.who())
 			continue
 		}
 		for _, what := range inSchema {
 			grant(what)
 		}
 		// A comment, because it gives more than the lab does, and sqlfluff cannot check it.
-		if held.over(namespace.ID).Has(privilege.Of("TABLE_CREATE")) {
-			g.note("To let it make tables, which it then owns: GRANT CREATE ICEBERG TABLE ON SCHEMA %s TO ROLE %s;", snowflakeSchema(namespace.ID.Path()), role)
+		if held.over(namespace).Has(privilege.Of("TABLE_CREATE")) {
+			g.note("To let it make tables, which it then owns: GRANT CREATE ICEBERG TABLE ON SCHEMA %s TO ROLE %s;", snowflakeSchema(namespace.Path()), role)
 		}
 	}
-	for _, target := range held.targets() {
+	for _, target := range targets {
 		g.noteUnmatched(target, held[target])
 	}
 	if held.at(catalog).HasAny(restated) {
@@ -117,16 +164,13 @@ func (g *grantScript) catalogRole(r route.Route, name, role string, held holding
 	}
 }
 
-func schemaGrants(namespace *access.Target, held holdings) (what []string) {
-	schema, set := snowflakeSchema(namespace.ID.Path()), held.over(namespace.ID)
+func schemaGrants(namespace reconcile.ID, tables []reconcile.ID, held holdings) (what []string) {
+	schema, set := snowflakeSchema(namespace.Path()), held.over(namespace)
 	uses := set.HasAny(seeing)
 	if privileges := tablePrivileges(set); privileges != "" {
 		what = append(what, privileges+" ON ALL ICEBERG TABLES IN SCHEMA "+schema, privileges+" ON FUTURE ICEBERG TABLES IN SCHEMA "+schema)
 	}
-	for _, target := range held.targets() {
-		if target.Kind() != kind.Table || kind.Parent(target) != namespace.ID {
-			continue
-		}
+	for _, target := range tables {
 		if privileges := tablePrivileges(set | held.at(target)); privileges != tablePrivileges(set) {
 			what = append(what, privileges+" ON TABLE "+snowflakeTable(target.Path()))
 		}

@@ -4,13 +4,12 @@ package route
 
 import (
 	"cmp"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/kind"
-	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3"
 	"github.com/lab/lab/internal/secret"
 	"github.com/lab/lab/specs"
@@ -94,11 +93,7 @@ type Files struct {
 // To returns the route to a catalog of the spec.
 func (c Client) To(name string) Route {
 	catalog := c.Spec.Catalogs[name]
-	namespaces := slices.Collect(maps.Keys(kind.Namespaces(c.Spec, name)))
-	r := Route{
-		Name: name, Files: c.files(catalog),
-		Nested: slices.ContainsFunc(namespaces, func(id reconcile.ID) bool { return len(id.Path()) > 2 }),
-	}
+	r := Route{Name: name, Files: c.files(catalog), Nested: hasNested(catalog)}
 	switch catalog.Type {
 	case "polaris":
 		r.REST = c.polaris(name)
@@ -108,6 +103,18 @@ func (c Client) To(name string) Route {
 		r.Database = database(name, catalog)
 	}
 	return r
+}
+
+func hasNested(catalog specs.Catalog) bool {
+	for key := range catalog.Namespaces {
+		if !strings.Contains(key, ".") {
+			continue
+		}
+		if levels, _ := dotted.Split(key); len(levels) > 1 { // The loader has checked it.
+			return true
+		}
+	}
+	return false
 }
 
 func (c Client) choose(outside, inside string) string {

@@ -17,7 +17,10 @@ func Write(bucket, prefix string) Policy {
 	})
 }
 
-func arn(resource string) string { return "arn:aws:s3:::" + resource }
+// ARNPrefix comes before the bucket in a resource.
+const ARNPrefix = "arn:aws:s3:::"
+
+func arn(resource string) string { return ARNPrefix + resource }
 
 func allow(resource string, sortedActions ...string) Statement {
 	return Statement{Effect: "Allow", Action: sortedActions, Resource: []string{resource}}

@@ -24,13 +24,15 @@ func (s Statement) Reach(action, folder, user string) (reach Reach, sure bool) {
 	sure = len(s.Condition) == 0
 	widest := func(resources []string) (widest Reach) {
 		for _, resource := range resources {
-			pattern := strings.TrimPrefix(resource, arn(""))
-			if user != "" {
-				pattern = strings.ReplaceAll(pattern, "${aws:username}", user)
-			}
-			if start, _, varies := strings.Cut(pattern, "${"); varies {
-				pattern = start + "*"
-				sure = sure && patternReach(pattern, folder) == None
+			pattern := strings.TrimPrefix(resource, ARNPrefix)
+			if strings.Contains(pattern, "${") {
+				if user != "" {
+					pattern = strings.ReplaceAll(pattern, "${aws:username}", user)
+				}
+				if start, _, varies := strings.Cut(pattern, "${"); varies {
+					pattern = start + "*"
+					sure = sure && patternReach(pattern, folder) == None
+				}
 			}
 			widest = max(widest, patternReach(pattern, folder))
 		}
@@ -66,11 +68,17 @@ func patternReach(pattern, folder string) (reach Reach) {
 
 // remainders returns what may be left of a pattern, in which * is any text and ? any character, once it has matched a start.
 func remainders(pattern, start string) []string {
-	plain := strings.IndexAny(pattern+"*", "*?")
-	if shared := min(plain, len(start)); pattern[:shared] != start[:shared] {
-		return nil
-	} else if rest := pattern[shared:]; rest == "*" || shared == len(start) {
+	plain := 0
+	for ; plain < min(len(pattern), len(start)) && pattern[plain] != '*' && pattern[plain] != '?'; plain++ {
+		if pattern[plain] != start[plain] {
+			return nil
+		}
+	}
+	switch rest := pattern[plain:]; {
+	case rest == "*" || plain == len(start):
 		return []string{rest}
+	case rest == "":
+		return nil
 	}
 	// live[i] is true if the pattern up to i can match what has been read.
 	live := make([]bool, len(pattern)+1)

@@ -1,9 +1,6 @@
 package secret
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // A Holder is a principal or a storage user, with the variables that stand for its login.
 type Holder struct {
@@ -22,11 +19,14 @@ func StorageUser(name string) Holder {
 	return Holder{"storage user " + name, Variable(name, "ACCESS_KEY"), Variable(name, "SECRET_KEY")}
 }
 
-var notInVariable = regexp.MustCompile(`[^A-Z0-9_]`)
-
 // Variable turns a name into an environment variable that a shell accepts.
 func Variable(name, suffix string) string {
-	variable := notInVariable.ReplaceAllString(strings.ToUpper(name), "_") + "_" + suffix
+	variable := strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, strings.ToUpper(name)) + "_" + suffix
 	if variable[0] >= '0' && variable[0] <= '9' {
 		return "_" + variable
 	}

@@ -33,7 +33,8 @@ func (p *provider) Export(ctx context.Context, d *draft.Draft) error {
 	}
 	found, err := New(&spec, p.admin.Connection, p.credentials).Read(ctx)
 	for _, live := range found.Resources {
-		if attrs, isUser := live.Attrs.(user); isUser && slices.Contains(names, live.ID.Path()[0]) {
+		_, exists := spec.StorageUsers[live.ID.Leaf()]
+		if attrs, isUser := live.Attrs.(user); isUser && exists {
 			draft.Put(&d.StorageUsers, live.ID.Path()[0], exportUser(d, live, attrs))
 		}
 	}
@@ -100,7 +101,7 @@ func foldAccess(policy s3policy.Policy, buckets map[string]specs.Bucket) (entrie
 		if !slices.Equal(statement.Action, []string{"s3:GetObject"}) || len(statement.Resource) != 1 {
 			continue
 		}
-		bucket, prefix, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(statement.Resource[0], "arn:aws:s3:::"), "*"), "/")
+		bucket, prefix, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(statement.Resource[0], s3policy.ARNPrefix), "*"), "/")
 		entry, gives := specs.StorageAccess{Bucket: bucket, Prefix: prefix, Level: "write"}, s3policy.Write(bucket, prefix)
 		if !holds(policy, gives) {
 			entry.Level, gives = "read", s3policy.Read(bucket, prefix)
