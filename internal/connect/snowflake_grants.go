@@ -52,7 +52,7 @@ func snowflakeGrants(s *session, routes []route.Route) (string, error) {
 	if s.Warehouse == "" {
 		usage = append(usage, "The roles also need a warehouse; name it with --warehouse.")
 	}
-	return s.header("--", usage...) + g.text.String(), nil
+	return s.header("--", append(usage, againstTemplating(s.who()+g.text.String())...)...) + g.text.String(), nil
 }
 
 func (g *grantScript) statement(format string, args ...any) {

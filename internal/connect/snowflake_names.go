@@ -81,6 +81,15 @@ func snowflakeEscape(text string) string {
 	return escaped.String()
 }
 
+// againstTemplating returns a line for the header of a script that has no variables, if a name in it looks like one.
+// Unlike a string, a name has no escape.
+func againstTemplating(script string) []string {
+	if !strings.Contains(script, "<%") && !strings.Contains(script, "&") {
+		return nil
+	}
+	return []string{"Snowflake CLI would take part of a name here for a variable, so run it with: snow sql --enable-templating NONE -f FILE"}
+}
+
 func (s *session) snowflakeValue(value route.Value) string {
 	return "'" + s.resolve(value).Spell(snowflakeEscape, func(name string) string { return "<% ctx.env." + name + " %>" }) + "'"
 }

@@ -61,7 +61,7 @@ func snowflakeTwin(s *session) (string, error) {
 	if s.Volume == "" {
 		lines = append(lines, "Its files go to the account's default external volume; name another with --volume.")
 	}
-	return comment("--", lines...) + body.String(), nil
+	return comment("--", append(lines, againstTemplating(strings.Join(lines, "")+body.String())...)...) + body.String(), nil
 }
 
 func (s *session) declaredTable() (reconcile.ID, specs.Table, error) {

@@ -96,6 +96,22 @@ func TestTextStaysTextInYAML(t *testing.T) {
 	l.Equal("password", password, awkwardSecret)
 }
 
+func TestSnowflakeIsToldOfNamesThatLookLikeVariables(t *testing.T) {
+	for name, want := range map[string]bool{"plain": false, "r&d": true, "<% x %>": true} {
+		l := awkward(t)
+		l.WriteFile("lab.yaml", strings.Replace(l.ReadFile("lab.yaml"), "{n: {", "{"+strconv.Quote(name)+": {", 1))
+		for _, request := range []Request{
+			{Catalog: awkwardName, Grants: true},
+			{Table: enclose(`"`, awkwardName) + "." + enclose(`"`, name) + ".t", LivePartitioning: notLive},
+		} {
+			request.Engine, request.Principal = "snowflake", awkwardName
+			settings, err := write(l, request)
+			l.Must(err)
+			l.Equal("advice for "+name, strings.Contains(settings.Text, "--enable-templating NONE"), want)
+		}
+	}
+}
+
 // No parser for these is at hand in Go. The tests of make test-engines give dbt, DuckDB and sqlfluff the like.
 func TestTextStaysTextInSQLAndTemplates(t *testing.T) {
 	l := awkward(t)

@@ -1,14 +1,19 @@
 package scenarios
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lab/lab/internal/labtest"
 	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/testenv"
+	"github.com/lab/lab/internal/trinoclient"
 )
 
 func withTrino(l *labtest.Lab) *labtest.Lab {
@@ -99,6 +104,32 @@ trino:
     schemas: [{owner: true}]
 `
 
+// endOf returns the failure of a statement that Trino has run, or "" while it has none.
+func endOf(t *testing.T, url, statement string) string {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url+"/v1/query", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	request.Header.Set("X-Trino-User", "ann")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var queries []struct {
+		Query     string
+		ErrorCode struct{ Name string }
+	}
+	if err := errors.Join(json.NewDecoder(response.Body).Decode(&queries), response.Body.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for _, query := range queries {
+		if query.Query == statement {
+			return query.ErrorCode.Name
+		}
+	}
+	return "never run"
+}
+
 func TestRunningTrino(t *testing.T) {
 	t.Parallel()
 	l := withTrino(labtest.New(t).WithMinIO().WithPostgres())
@@ -136,6 +167,14 @@ func TestRunningTrino(t *testing.T) {
 				reads("PERMISSION_DENIED", "ok")()
 			}},
 	)
+
+	client, err := trinoclient.New(l.Spec().Providers.Trino, 0)
+	l.Must(err)
+	const endless = "SELECT sum(a * b + c) FROM UNNEST(sequence(1, 9999)) x(a), UNNEST(sequence(1, 9999)) y(b), UNNEST(sequence(1, 9999)) z(c)"
+	if _, err := client.Run(t.Context(), endless, 200*time.Millisecond); !strings.Contains(fmt.Sprint(err), "did not run a statement within") {
+		t.Errorf("got %v, want a time-out", err)
+	}
+	l.Equal("a statement that lab gave up on", endOf(t, server.URL, endless), "USER_CANCELED")
 
 	elsewhere := l.Sibling("elsewhere")
 	elsewhere.Env = map[string]string{"TRINO_URL": server.URL}

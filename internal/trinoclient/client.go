@@ -94,6 +94,12 @@ func (c *Client) Run(ctx context.Context, statement string, limit time.Duration)
 	var result Result
 	deadline := time.Now().Add(limit)
 	method, address := http.MethodPost, c.URL+"/v1/statement"
+	// Left alone, Trino would go on for minutes. Its empty reply is of no use, and the error is already known.
+	giveUp := func() {
+		if method == http.MethodGet {
+			_ = c.call(context.WithoutCancel(ctx), http.MethodDelete, address, "", nil)
+		}
+	}
 	for limit == 0 || time.Now().Before(deadline) {
 		var page struct {
 			ID, NextURI string
@@ -101,9 +107,8 @@ func (c *Client) Run(ctx context.Context, statement string, limit time.Duration)
 			Error       struct{ ErrorName string }
 		}
 		if err := c.call(ctx, method, address, statement, &page); err != nil {
-			if ctx.Err() != nil && method == http.MethodGet {
-				// Trino would go on for minutes. Its empty reply is of no use, and the error is already known.
-				_ = c.call(context.WithoutCancel(ctx), http.MethodDelete, address, "", nil)
+			if ctx.Err() != nil {
+				giveUp()
 			}
 			return Result{}, err
 		}
@@ -118,6 +123,7 @@ func (c *Client) Run(ctx context.Context, statement string, limit time.Duration)
 		_, path, _ := strings.Cut(next.RequestURI(), "/v1/")
 		method, address, statement = http.MethodGet, c.URL+"/v1/"+path, ""
 	}
+	giveUp()
 	return Result{}, fmt.Errorf("%s did not run a statement within %s; check its queue, or raise --timeout", c, limit)
 }
 
