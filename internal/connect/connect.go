@@ -13,6 +13,7 @@ import (
 	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/route"
 	"github.com/lab/lab/internal/schema"
+	"github.com/lab/lab/internal/secret"
 	"github.com/lab/lab/internal/suggest"
 	"github.com/lab/lab/specs"
 )
@@ -89,6 +90,8 @@ type session struct {
 	actor    *access.Actor
 	client   route.Client
 	warnings []string
+	// credentials is read only to reveal a secret.
+	credentials *secret.File
 	// used holds the secrets that the settings refer to, by their variables.
 	used map[string]route.Part
 	// revealed is true once the settings hold a secret's value.
@@ -107,6 +110,7 @@ func Write(spec *specs.Spec, request Request) (Settings, error) {
 		return Settings{}, err
 	}
 	s := &session{Request: request, spec: spec, model: access.Offline(spec).Model, used: map[string]route.Part{}}
+	s.credentials = &secret.File{Path: spec.CredentialsFile, Lab: spec.Name, FormerLab: spec.RenamedFrom}
 	s.actor = s.model.Actor(access.Subject{Kind: access.Principal, Name: request.Principal})
 	s.client = route.Client{Spec: spec, Principal: request.Principal, StorageUser: spec.Principals[request.Principal].StorageUser, Internal: request.Internal}
 	if keys := s.actor.KeyNames(); s.client.StorageUser == "" && len(keys) > 0 {

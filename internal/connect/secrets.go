@@ -48,15 +48,13 @@ func (s *session) reveal(part route.Part) (string, error) {
 }
 
 func (s *session) generated(part route.Part) (string, error) {
-	file := secret.File{Path: s.spec.CredentialsFile, Lab: s.spec.Name, FormerLab: s.spec.RenamedFrom}
-	contents, err := file.Read()
-	login := contents.Login(part.Holder)
+	login, err := s.credentials.Login(part.Holder)
 	text := login.Secret
 	if part.Variable == part.Holder.IDVariable {
 		text = login.ID
 	}
 	if err == nil && text == "" {
-		err = fmt.Errorf("%s is not in %s; run lab apply first, or run this where that ran, or leave out --reveal", part.Variable, file.Path)
+		err = fmt.Errorf("%s is not in %s; run lab apply first, or run this where that ran, or leave out --reveal", part.Variable, s.credentials.Path)
 	}
 	return text, err
 }

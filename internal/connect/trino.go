@@ -11,15 +11,13 @@ import (
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/providers/trino"
 	"github.com/lab/lab/internal/route"
+	"github.com/lab/lab/internal/secret"
 	"github.com/lab/lab/internal/textfile"
 )
 
 const oldestTrino = 434
 
-var (
-	trinoVariable = regexp.MustCompile(`\$\{ENV:[A-Za-z0-9_-]+\}`)
-	notInTrino    = regexp.MustCompile(`[^a-z0-9_-]`)
-)
+var notInTrino = regexp.MustCompile(`[^a-z0-9_-]`)
 
 // trinoCatalog is for a Trino whose folder lab does not write. It has what an apply would put there.
 func trinoCatalog(s *session) (string, error) {
@@ -47,7 +45,7 @@ func trinoCatalog(s *session) (string, error) {
 	r := routes[0]
 	connection := trino.Connection{Route: r, Version: version, Label: "catalog " + dotted.Join(r.Name), Spell: func(value route.Value) string {
 		value = s.resolve(value)
-		s.checkProperty("Trino", "a secret of catalog "+dotted.Join(r.Name), value, trinoVariable)
+		s.checkProperty("Trino", "a secret of catalog "+dotted.Join(r.Name), value, secret.TrinoReference)
 		return trino.Reference(value)
 	}}
 	properties, warnings := connection.Properties()

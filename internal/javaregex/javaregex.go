@@ -25,7 +25,7 @@ func Check(pattern string) error {
 		return err
 	}
 	_, err = regexp2.Compile(translated)
-	if parseErr := (*syntax.Error)(nil); errors.As(err, &parseErr) {
+	if parseErr, ok := errors.AsType[*syntax.Error](err); ok {
 		return fmt.Errorf(string(parseErr.Code), parseErr.Args...)
 	}
 	return err

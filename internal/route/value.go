@@ -2,7 +2,6 @@ package route
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/lab/lab/internal/secret"
@@ -59,11 +58,6 @@ func (v Value) Spell(text, variable func(string) string) string {
 		}
 	}
 	return spelt.String()
-}
-
-// HasVariable reports whether a variable stands for some part.
-func (v Value) HasVariable() bool {
-	return slices.ContainsFunc(v, func(part Part) bool { return part.Variable != "" })
 }
 
 // Verbatim is for Spell, where text needs no escape.

@@ -18,13 +18,20 @@ import (
 	"github.com/minio/minio-go/v7/pkg/signer"
 )
 
+const adminPath = "/minio/admin/v3/"
+
 // Admin calls MinIO's admin API, and decodes the JSON of the answer into reply unless that is nil.
 func (c *Connection) Admin(ctx context.Context, method, name string, query url.Values, body []byte, reply any) error {
-	text, err := c.call(ctx, method, "/minio/admin/v3/"+name, query, body)
+	text, err := c.call(ctx, method, adminPath+name, query, body)
 	if err == nil && reply != nil && json.Unmarshal(text, reply) != nil {
 		return c.Server.Stranger(http.StatusOK)
 	}
 	return err
+}
+
+// AdminSealed reads from MinIO's admin API an answer that is encrypted, and returns it as it came.
+func (c *Connection) AdminSealed(ctx context.Context, name string) ([]byte, error) {
+	return c.call(ctx, http.MethodGet, adminPath+name, nil, nil)
 }
 
 // Setting gets, puts or deletes one of a bucket's documents, such as "tagging". minio-go's own calls will not do:

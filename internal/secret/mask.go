@@ -16,16 +16,18 @@ var (
 	describing = regexp.MustCompile(`-(enabled|disabled|url|uri|endpoint|type|provider|mode|file|path|timeout|ttl|seconds|ms|id|name|aws-access-key)-$`)
 
 	// A password may hold a /, as S3 keys do, but host:8080/a@b is a port and a path.
-	embedded  = regexp.MustCompile(`(?i)://[^/@\s:]*:([0-9]+|[0-9]*[^0-9/@\s][^@\s]*)@|(password|secret|token)=[^&;\s]|-----BEGIN [A-Z ]*PRIVATE KEY`)
-	reference = regexp.MustCompile(`\$\{ENV:[A-Za-z0-9_-]+\}`)
+	embedded = regexp.MustCompile(`(?i)://[^/@\s:]*:([0-9]+|[0-9]*[^0-9/@\s][^@\s]*)@|(password|secret|token)=[^&;\s]|-----BEGIN [A-Z ]*PRIVATE KEY`)
 	// What is left of a credential when its references are taken out: nothing, or a client id and its colon.
 	referenceFrame = regexp.MustCompile(`^([^:]*:)?$`)
 )
 
+// TrinoReference matches ${ENV:NAME}, which Trino fills in from its environment. Its group is the name.
+var TrinoReference = regexp.MustCompile(`\$\{ENV:([A-Za-z0-9_-]+)\}`)
+
 // InProperty reports whether a property looks as if it held a secret, by its key or by the form of its value.
-// A reference to Trino's environment, ${ENV:NAME}, is no secret.
+// A TrinoReference is no secret.
 func InProperty(key, value string) bool {
-	literal := reference.ReplaceAllString(value, "")
+	literal := TrinoReference.ReplaceAllString(value, "")
 	if embedded.MatchString(literal) {
 		return true
 	}

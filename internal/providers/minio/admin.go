@@ -13,7 +13,7 @@ import (
 )
 
 // admin is the part of MinIO's admin API that lab needs. The official client is under the AGPL.
-// It uses only calls with unencrypted replies, since decrypting one costs 64 MB and 60 ms.
+// A plan uses only calls with unencrypted replies, since decrypting one costs 64 MB and 60 ms.
 type admin struct{ *s3.Connection }
 
 const noSuchUser = "XMinioAdminNoSuchUser"

@@ -23,7 +23,7 @@ func (p *provider) Prepare(changes []*reconcile.Change) error {
 		if !setsSecret(change) {
 			continue
 		}
-		name := change.ID.Path()[0]
+		name := change.ID.Leaf()
 		given := p.spec.StorageUsers[name].SecretKey
 		switch secretKey, err := given.Reveal(); {
 		case !given.IsSet():
@@ -38,7 +38,7 @@ func (p *provider) Prepare(changes []*reconcile.Change) error {
 }
 
 func (p *provider) Apply(ctx context.Context, change *reconcile.Change) error {
-	name := change.ID.Path()[0]
+	name := change.ID.Leaf()
 	switch {
 	case change.Kind == kind.StorageAccess:
 		return p.addAccess(ctx, name, reconcile.AttrsOf[access](change.Want).policy)

@@ -1,47 +1,65 @@
 package minio
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
+	"bytes"
+	"crypto/pbkdf2"
 	"crypto/rand"
-	"encoding/binary"
-	"slices"
+	"crypto/sha256"
+	"errors"
+	"io"
 
+	"github.com/secure-io/sio-go"
 	"golang.org/x/crypto/argon2"
 )
 
+// MinIO's admin API encrypts a body that holds a secret, with a key derived from the caller's secret key.
+// The header is a salt, one byte for the algorithm, and a nonce.
 const (
-	saltSize       = 32
-	nonceSize      = 8
-	chunkSize      = 16384
-	argon2idAESGCM = 0
-	lastChunk      = 0x80
+	saltSize   = 32
+	headerSize = saltSize + 1 + 8
 )
 
-// seal encrypts a request body as MinIO's admin API wants one that holds a secret:
-// salt, algorithm, nonce, then numbered chunks, with a key derived from the caller's secret key.
+// For a reply, MinIO picks the algorithm by its processor and by whether it runs in FIPS mode.
+const (
+	argon2idAESGCM = iota
+	argon2idChaCha20
+	pbkdf2AESGCM
+)
+
 func seal(password string, plain []byte) ([]byte, error) {
-	salt, nonce := make([]byte, saltSize), make([]byte, nonceSize)
-	rand.Read(salt)
-	rand.Read(nonce)
-	block, err := aes.NewCipher(argon2.IDKey([]byte(password), salt, 1, 64*1024, 4, 32))
+	header := make([]byte, headerSize)
+	rand.Read(header)
+	header[saltSize] = argon2idAESGCM
+	stream, nonce, err := streamFor(password, header)
 	if err != nil {
 		return nil, err
 	}
-	gcm, err := cipher.NewGCM(block)
+	sealed, err := io.ReadAll(stream.EncryptReader(bytes.NewReader(plain), nonce, nil))
+	return append(header, sealed...), err
+}
+
+func unseal(password string, sealed []byte) ([]byte, error) {
+	if len(sealed) < headerSize || sealed[saltSize] > pbkdf2AESGCM {
+		return nil, errors.New("the reply is not encrypted in a way that lab knows")
+	}
+	stream, nonce, err := streamFor(password, sealed[:headerSize])
 	if err != nil {
 		return nil, err
 	}
-	numbered := func(number uint32) []byte { return binary.LittleEndian.AppendUint32(slices.Clip(nonce), number) }
-	// A flag for the last chunk, then the tag of an empty chunk 0, bind each chunk to this stream.
-	associated := gcm.Seal([]byte{0}, numbered(0), nil, nil)
-	sealed := slices.Concat(salt, []byte{argon2idAESGCM}, nonce)
-	for number := uint32(1); associated[0] != lastChunk; number++ {
-		chunk := plain[:min(len(plain), chunkSize)]
-		if plain = plain[len(chunk):]; len(plain) == 0 {
-			associated[0] = lastChunk
-		}
-		sealed = gcm.Seal(sealed, numbered(number), chunk, associated)
+	return io.ReadAll(stream.DecryptReader(bytes.NewReader(sealed[headerSize:]), nonce, nil))
+}
+
+func streamFor(password string, header []byte) (stream *sio.Stream, nonce []byte, err error) {
+	salt, cipher := header[:saltSize], sio.AES_256_GCM
+	if header[saltSize] == argon2idChaCha20 {
+		cipher = sio.ChaCha20Poly1305
 	}
-	return sealed, nil
+	var key []byte
+	if header[saltSize] != pbkdf2AESGCM {
+		key = argon2.IDKey([]byte(password), salt, 1, 64*1024, 4, 32)
+	} else if key, err = pbkdf2.Key(sha256.New, password, salt, 8192, 32); err != nil {
+		return nil, nil, err
+	}
+	stream, err = cipher.Stream(key)
+	return stream, header[saltSize+1:], err
 }

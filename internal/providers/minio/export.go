@@ -35,7 +35,7 @@ func (p *provider) Export(ctx context.Context, d *draft.Draft) error {
 	for _, live := range found.Resources {
 		_, exists := spec.StorageUsers[live.ID.Leaf()]
 		if attrs, isUser := live.Attrs.(user); isUser && exists {
-			draft.Put(&d.StorageUsers, live.ID.Path()[0], exportUser(d, live, attrs))
+			draft.Put(&d.StorageUsers, live.ID.Leaf(), exportUser(d, live, attrs))
 		}
 	}
 	return err

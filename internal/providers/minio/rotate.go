@@ -18,7 +18,7 @@ func (p *provider) Rotation(id reconcile.ID, live reconcile.Set) (func(context.C
 	if !reconcile.AttrsOf[user](live[id]).Enabled {
 		return nil, fmt.Errorf("%s is disabled or missing, so no secret works for it; apply it with enabled: true first", id)
 	}
-	name := id.Path()[0]
+	name := id.Leaf()
 	return func(ctx context.Context) error { return p.rotate(ctx, name) }, p.credentials.CheckStore([]secret.Holder{secret.StorageUser(name)})
 }
 

@@ -89,7 +89,7 @@ func (u user) Review(change *reconcile.Change) error {
 		change.Flag(reconcile.ReplacesSecret)
 	}
 	if u.generated && setsSecret(change) {
-		change.Notes = append(change.Notes, secret.StorageUser(change.ID.Path()[0]).Note())
+		change.Notes = append(change.Notes, secret.StorageUser(change.ID.Leaf()).Note())
 	}
 	return u.access.Review(change)
 }

@@ -128,6 +128,18 @@ func (f folderStore) remove(_ context.Context, bucket string) error {
 	return nil
 }
 
+func (f folderStore) names(_ context.Context, bucket, folder string) (names []string, err error) {
+	entries, err := os.ReadDir(f.path(bucket, folder))
+	for _, entry := range entries[:min(len(entries), namesPerFolder)] {
+		if entry.IsDir() {
+			names = append(names, entry.Name()+"/")
+		} else {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
 func (f folderStore) has(_ context.Context, bucket, key string) (bool, error) {
 	_, err := os.Stat(f.path(bucket, key))
 	if errors.Is(err, fs.ErrNotExist) {

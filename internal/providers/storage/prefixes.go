@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/minio/minio-go/v7"
-
 	"github.com/lab/lab/internal/draft"
 	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3"
@@ -53,28 +51,4 @@ func (p *Provider) findPrefixes(ctx context.Context, d *draft.Draft, bucket reco
 	}
 	slices.Sort(prefixes)
 	return prefixes, nil
-}
-
-func (s s3Store) names(ctx context.Context, bucket, folder string) (names []string, err error) {
-	for object := range s.Client.ListObjectsIter(ctx, bucket, minio.ListObjectsOptions{Prefix: folder, MaxKeys: namesPerFolder}) {
-		if object.Err != nil {
-			return nil, s.Explain(object.Err)
-		}
-		if names = append(names, strings.TrimPrefix(object.Key, folder)); len(names) == namesPerFolder {
-			break
-		}
-	}
-	return names, ctx.Err()
-}
-
-func (f folderStore) names(_ context.Context, bucket, folder string) (names []string, err error) {
-	entries, err := os.ReadDir(f.path(bucket, folder))
-	for _, entry := range entries[:min(len(entries), namesPerFolder)] {
-		if entry.IsDir() {
-			names = append(names, entry.Name()+"/")
-		} else {
-			names = append(names, entry.Name())
-		}
-	}
-	return names, err
 }

@@ -122,6 +122,18 @@ func (s s3Store) remove(ctx context.Context, bucket string) error {
 	return nil
 }
 
+func (s s3Store) names(ctx context.Context, bucket, folder string) (names []string, err error) {
+	for object := range s.Client.ListObjectsIter(ctx, bucket, minio.ListObjectsOptions{Prefix: folder, MaxKeys: namesPerFolder}) {
+		if object.Err != nil {
+			return nil, s.Explain(object.Err)
+		}
+		if names = append(names, strings.TrimPrefix(object.Key, folder)); len(names) == namesPerFolder {
+			break
+		}
+	}
+	return names, ctx.Err()
+}
+
 func (s s3Store) has(ctx context.Context, bucket, key string) (bool, error) {
 	_, err := s.Client.StatObject(ctx, bucket, key, minio.StatObjectOptions{})
 	if s3.Code(err) == minio.NoSuchKey {

@@ -24,9 +24,11 @@ import (
 // claimLasts keeps a claim that was left over from covering a bucket that someone else makes later.
 const claimLasts = time.Minute
 
+const anyClaimPrefix = "lab-unfinished-"
+
 func digest(name string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(name))) }
 
-func (s s3Store) claimPrefix() string { return "lab-unfinished-" + digest(s.lab) + "-" }
+func (s s3Store) claimPrefix() string { return anyClaimPrefix + digest(s.lab) + "-" }
 
 // claimOn returns the claim that was made just before a bucket, or "". Both times are the server's.
 func (s s3Store) claimOn(bucket string, created map[string]time.Time) string {

@@ -45,7 +45,7 @@ func (p *Provider) Export(ctx context.Context, d *draft.Draft) error {
 // Adopting any other would change who has access.
 func isInForce(d *draft.Draft, live reconcile.Set, id, pointerID reconcile.ID, typeKey, fileKey, periodKey string) bool {
 	file, pointer := live[id], live[pointerID]
-	name, pointerName := id.Path()[0], pointerID.Path()[0]
+	name, pointerName := id.Leaf(), pointerID.Leaf()
 	properties := maps.Clone(reconcile.AttrsOf[propertiesFile](pointer).Properties)
 	delete(properties, periodKey)
 	switch {
@@ -66,7 +66,7 @@ func isInForce(d *draft.Draft, live reconcile.Set, id, pointerID reconcile.ID, t
 
 // exportCatalog adopts a file only if lab would write the same properties.
 func exportCatalog(d *draft.Draft, file *reconcile.Resource) {
-	name, properties := file.ID.Path()[0], reconcile.AttrsOf[propertiesFile](file).Properties
+	name, properties := file.ID.Leaf(), reconcile.AttrsOf[propertiesFile](file).Properties
 	entry := specs.TrinoCatalog{Ownership: d.OwnershipOf(file), Catalog: servedCatalog(d, properties)}
 	if entry.Unmanaged() {
 		return

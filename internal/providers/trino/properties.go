@@ -13,6 +13,7 @@ import (
 
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/reconcile"
+	"github.com/lab/lab/internal/secret"
 	"github.com/lab/lab/internal/textfile"
 )
 
@@ -25,8 +26,7 @@ type propertiesFile struct {
 const header = "# Written by lab from lab.yaml. The next apply undoes any edit here.\n"
 
 var (
-	markLine    = regexp.MustCompile(`(?m)^# (lab\.[a-z]+)=(.*?)\r?\n`)
-	envVariable = regexp.MustCompile(`\$\{ENV:([A-Za-z0-9_-]+)\}`)
+	markLine = regexp.MustCompile(`(?m)^# (lab\.[a-z]+)=(.*?)\r?\n`)
 	// The first alternative keeps an escaped backslash from being read as the start of an escape.
 	surrogatePair = regexp.MustCompile(`(?i)\\\\|\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})`)
 )
@@ -73,7 +73,7 @@ func (f propertiesFile) text(mark reconcile.Mark) []byte {
 func (f propertiesFile) variables() []string {
 	var names []string
 	for _, value := range f.Properties {
-		for _, match := range envVariable.FindAllStringSubmatch(value, -1) {
+		for _, match := range secret.TrinoReference.FindAllStringSubmatch(value, -1) {
 			names = append(names, match[1])
 		}
 	}
@@ -85,7 +85,7 @@ func (f propertiesFile) Review(change *reconcile.Change) error {
 	if !needsRestart(change) {
 		return nil
 	}
-	note := "Trino reads " + change.ID.Path()[0] + " only when it starts, so restart it"
+	note := "Trino reads " + change.ID.Leaf() + " only when it starts, so restart it"
 	if change.Kind == kind.TrinoCatalog {
 		note = "Trino reads catalog " + change.Name + " only when it starts, so restart it"
 	}

@@ -62,9 +62,9 @@ func New(spec *specs.Spec, timeout time.Duration) (*Provider, error) {
 
 func (p *Provider) path(id reconcile.ID) string {
 	if id.Kind() == kind.TrinoCatalog {
-		return filepath.Join(p.spec.Providers.Trino.ConfigDir, catalogFolder, id.Path()[0]+propertiesSuffix)
+		return filepath.Join(p.spec.Providers.Trino.ConfigDir, catalogFolder, id.Leaf()+propertiesSuffix)
 	}
-	return filepath.Join(p.spec.Providers.Trino.ConfigDir, id.Path()[0])
+	return filepath.Join(p.spec.Providers.Trino.ConfigDir, id.Leaf())
 }
 
 // readFile returns nil if there is no such file.

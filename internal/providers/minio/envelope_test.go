@@ -3,7 +3,7 @@ package minio
 import "testing"
 
 func TestUnsealReadsWhatSealWrites(t *testing.T) {
-	plain := make([]byte, 2*chunkSize+1)
+	plain := make([]byte, 40_000)
 	sealed, err := seal("password", plain)
 	if err != nil {
 		t.Fatal(err)
