@@ -24,6 +24,8 @@ type Options struct {
 
 	// awaited is how much of the timeout Await has used up.
 	awaited time.Duration
+	// isContended is true once a place was found held or closed. From then on a look comes before each take.
+	isContended bool
 }
 
 // A waiter watches all places at once, so that a dead holder costs one term and not one for each place.
@@ -86,6 +88,7 @@ func (o *Options) Await(ctx context.Context) (waited bool, err error) {
 		if err != nil || seen == nil {
 			return waited, err
 		}
+		o.isContended = true
 		if err := w.waitFor(ctx, w.Places[free], seen); err != nil {
 			return true, err
 		}
@@ -116,24 +119,44 @@ func (o *Options) Acquire(ctx context.Context) (*Lease, error) {
 	return l, nil
 }
 
+// takeNext takes the lease in the first place that is left.
+func (w *waiter) takeNext(ctx context.Context, l *Lease) (taken bool, err error) {
+	if err := ctx.Err(); err != nil {
+		return false, err
+	}
+	place, sent := w.Places[0], time.Now()
+	// A request that is cut off could leave a lease that nobody releases.
+	if taken, err = place.take(context.WithoutCancel(ctx), l.me, w.term); err != nil {
+		return false, fmt.Errorf("cannot take the lease (%s), so nothing was changed: %w", place, err)
+	}
+	if taken {
+		w.Places = w.Places[1:]
+		l.keep(place, sent)
+	}
+	return taken, nil
+}
+
 func (w *waiter) takeAll(ctx context.Context, l *Lease) error {
+	// Most runs meet nobody, and each place refuses a second holder, so the first try saves itself the look.
+	for !w.isContended && len(w.Places) > 0 {
+		taken, err := w.takeNext(ctx, l)
+		if err != nil && !errors.Is(err, errUnavailable) {
+			return err
+		}
+		w.isContended = !taken
+	}
 	for racesLost := 0; len(w.Places) > 0; {
 		free, seen, err := w.lookAround(ctx)
 		for ; err == nil && free > 0; free-- {
-			place, sent := w.Places[0], time.Now()
-			// A request that is cut off could leave a lease that nobody releases.
-			taken, err := place.take(context.WithoutCancel(ctx), l.me, w.term)
-			if err != nil && !errors.Is(err, errUnavailable) {
-				return fmt.Errorf("cannot take the lease (%s), so nothing was changed: %w", place, err)
+			var taken bool
+			if taken, err = w.takeNext(ctx, l); errors.Is(err, errUnavailable) {
+				w.Places, err = w.Places[1:], nil
 			} else if err == nil && !taken {
 				// The next look will show the winner's name.
 				const enough = 5
 				racesLost++
 				seen = &sighting{who: someone, mayBeDead: racesLost < enough}
 				break
-			}
-			if w.Places = w.Places[1:]; taken {
-				l.keep(place, sent)
 			}
 		}
 		if err == nil && seen != nil {

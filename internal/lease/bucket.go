@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
@@ -18,10 +17,11 @@ import (
 
 const recordKey = "lease.json"
 
-var bucketName = regexp.MustCompile(`^` + Prefix + `[0-9a-f]{16}$`)
-
 // IsBucket reports whether a bucket is some lab's lease.
-func IsBucket(name string) bool { return bucketName.MatchString(name) }
+func IsBucket(name string) bool {
+	hash, found := strings.CutPrefix(name, Prefix)
+	return found && len(hash) == 16 && strings.Trim(hash, "0123456789abcdef") == ""
+}
 
 // InBucket keeps a lease as a bucket of its own, because the lab's buckets may not exist yet, or be versioned.
 //

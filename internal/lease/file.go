@@ -46,4 +46,4 @@ func (f *file) renew(context.Context) error {
 	return nil
 }
 
-func (f *file) release(context.Context) error { return f.lock.Release() }
+func (f *file) release(context.Context, bool) error { return f.lock.Release() }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/lab/lab/internal/filelock"
@@ -25,10 +26,15 @@ type holder struct {
 	witness *filelock.Lock
 }
 
+// Patterns are compiled on first use, because most runs take no lease.
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
+
 var (
-	holderID  = regexp.MustCompile(`^[A-Z2-7]{26}$`)
-	holderWho = regexp.MustCompile(`^([\w.-]{1,64})@([\w.-]{1,64})( \((?:process|job) [0-9]{1,20}, since [0-9:]{8} UTC\))$`)
-	notInWho  = regexp.MustCompile(`[^\w.-]`)
+	holderID  = pattern(`^[A-Z2-7]{26}$`)
+	holderWho = pattern(`^([\w.-]{1,64})@([\w.-]{1,64})( \((?:process|job) [0-9]{1,20}, since [0-9:]{8} UTC\))$`)
+	notInWho  = pattern(`[^\w.-]`)
 )
 
 func hostname() string {
@@ -38,7 +44,7 @@ func hostname() string {
 
 func newHolder() holder {
 	word := func(text string) string {
-		return fmt.Sprintf("%.64s", notInWho.ReplaceAllString(cmp.Or(text, "unknown"), "_"))
+		return fmt.Sprintf("%.64s", notInWho().ReplaceAllString(cmp.Or(text, "unknown"), "_"))
 	}
 	run := fmt.Sprint("process ", os.Getpid())
 	if job := cmp.Or(os.Getenv("GITHUB_RUN_ID"), os.Getenv("CI_JOB_ID")); job != "" {
@@ -54,7 +60,7 @@ func newHolder() holder {
 
 // nameIn shows only text of the form that lab writes, since it comes from a server or a file.
 func nameIn(text string) string {
-	if holderWho.MatchString(text) {
+	if holderWho().MatchString(text) {
 		return text
 	}
 	return someone
@@ -63,7 +69,7 @@ func nameIn(text string) string {
 func (h holder) witnessPath() string { return filepath.Join(os.TempDir(), Prefix+h.ID) }
 
 func (h holder) isKnownDead() bool {
-	if h.Host != hostname() || !holderID.MatchString(h.ID) {
+	if h.Host != hostname() || !holderID().MatchString(h.ID) {
 		return false
 	}
 	held, err := filelock.IsHeld(h.witnessPath())

@@ -28,6 +28,9 @@ func (t term) betweenLooks() time.Duration    { return time.Duration(t) / 80 }
 // forWriting leaves the rest of the term for a request that is on its way.
 func (t term) forWriting() time.Duration { return time.Duration(t) * 3 / 4 }
 
+// forReleasing leaves as long again for the removal.
+func (t term) forReleasing() time.Duration { return t.forWriting() / 2 }
+
 // afterKnownDeath lets a server finish the last request of a holder whose process is known to be gone.
 func (t term) afterKnownDeath() time.Duration { return time.Duration(t) / 20 }
 
@@ -45,11 +48,12 @@ type Place interface {
 	fmt.Stringer
 	// look returns who holds the lease, or nil if it can be taken. It writes nothing.
 	look(ctx context.Context, t term) (*sighting, error)
-	// take follows a look that found nobody. It reports false if another run was quicker.
+	// take reports false if another run has the lease. It displaces only a holder that the last look found dead.
 	take(ctx context.Context, me holder, t term) (bool, error)
 	// renew returns errGone if the lease is no longer this run's.
 	renew(ctx context.Context) error
-	release(ctx context.Context) error
+	// release may skip asking whose the lease is if it was confirmed so recently that nobody can have taken it over.
+	release(ctx context.Context, isRecent bool) error
 }
 
 type sighting struct {
@@ -133,11 +137,11 @@ func (l *Lease) Release() error {
 	var errs []error
 	for _, h := range slices.Backward(l.held) {
 		// Removing takes no version, so it must be over before anyone may take over.
-		if l.alive.Err() == nil && h.age() > l.term.forWriting()/2 {
+		if l.alive.Err() == nil && h.age() > l.term.forReleasing() {
 			l.renew(h)
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), l.term.forWriting()-h.age())
-		if err := h.release(ctx); err != nil {
+		if err := h.release(ctx, l.alive.Err() == nil && h.age() <= l.term.forReleasing()); err != nil {
 			if ctx.Err() != nil {
 				err = errNoAnswer
 			}

@@ -99,6 +99,7 @@ func TestPlaces(t *testing.T) {
 			}
 			if name == "Polaris" {
 				t.Run("a late takeover", func(t *testing.T) { aLateTakeoverWaits(t, place) })
+				t.Run("alone it costs two requests", func(t *testing.T) { aloneItCostsTwoRequests(t, place) })
 			}
 			if seen, err := place().look(t.Context(), term(defaultTerm)); seen != nil || err != nil {
 				t.Errorf("at the end the lease is held by %v, %v", seen, err)
@@ -209,12 +210,42 @@ func aLateTakeoverWaits(t *testing.T, place func() Place) {
 	}
 	take(dead)
 	_, err := late.look(t.Context(), 0)
-	must(t, errors.Join(err, dead.release(t.Context())))
+	must(t, errors.Join(err, dead.release(t.Context(), false)))
 	time.Sleep(5 * time.Millisecond) // Roles are dated in milliseconds.
 	if !take(living) || take(late) {
 		t.Error("the late run has taken a living holder's lease")
 	}
 	must(t, dead.remove(t.Context()))
+}
+
+type counted struct {
+	store
+	calls []string
+}
+
+func (c *counted) read(ctx context.Context) (*entry, error) {
+	c.calls = append(c.calls, "read")
+	return c.store.read(ctx)
+}
+
+func (c *counted) write(ctx context.Context, over *entry, text string) error {
+	c.calls = append(c.calls, "write")
+	return c.store.write(ctx, over, text)
+}
+
+func (c *counted) remove(ctx context.Context) error {
+	c.calls = append(c.calls, "remove")
+	return c.store.remove(ctx)
+}
+
+func aloneItCostsTwoRequests(t *testing.T, place func() Place) {
+	server := &counted{store: place().(*register).store}
+	held, err := acquire(t, &register{store: server}, 0, time.Hour)
+	must(t, err)
+	must(t, held.Release())
+	if got := strings.Join(server.calls, " "); got != "write remove" {
+		t.Errorf("the lease took: %s", got)
+	}
 }
 
 func TestTheLastResort(t *testing.T) {

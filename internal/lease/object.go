@@ -31,12 +31,17 @@ func (o object) read(ctx context.Context) (*entry, error) {
 
 func (o object) write(ctx context.Context, over *entry, text string) error {
 	if over == nil {
-		exists, err := o.Client.BucketExists(ctx, o.name)
-		if err == nil && !exists {
-			err = o.Client.MakeBucket(ctx, o.name, minio.MakeBucketOptions{Region: o.Region})
-		}
-		if err != nil {
-			return o.explain(err)
+		// The read also protects a holder on a store that ignores the condition of a write.
+		found, err := o.bucket.read(ctx)
+		switch {
+		case err != nil:
+			return err
+		case found == nil:
+			if err := o.Client.MakeBucket(ctx, o.name, minio.MakeBucketOptions{Region: o.Region}); err != nil {
+				return o.explain(err)
+			}
+		case found.version != "":
+			return errConflict
 		}
 	}
 	return o.put(ctx, over, text)

@@ -56,7 +56,7 @@ func (a *advisoryLock) look(ctx context.Context, t term) (*sighting, error) {
 
 // shortened fits a holder into the 63 bytes that PostgreSQL keeps of an application's name.
 func shortened(who string) string {
-	parts := holderWho.FindStringSubmatch(who)
+	parts := holderWho().FindStringSubmatch(who)
 	if len(who) < 64 || parts == nil {
 		return who
 	}
@@ -92,7 +92,7 @@ func (a *advisoryLock) renew(ctx context.Context) error {
 	return nil
 }
 
-func (a *advisoryLock) release(ctx context.Context) error {
+func (a *advisoryLock) release(ctx context.Context, _ bool) error {
 	// The end of the connection frees the lock too, but only a moment after the next run may have looked.
 	_, _ = a.connection.Exec(ctx, "ROLLBACK")
 	_ = a.connection.Close(ctx)

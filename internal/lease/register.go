@@ -118,10 +118,12 @@ func (r *register) renew(ctx context.Context) error {
 	return r.put(ctx, now)
 }
 
-func (r *register) release(ctx context.Context) error {
+func (r *register) release(ctx context.Context, isRecent bool) error {
 	isGone := func() (bool, error) { now, err := r.readMine(ctx); return now == nil, err }
-	if gone, err := isGone(); gone || err != nil {
-		return err
+	if !isRecent {
+		if gone, err := isGone(); gone || err != nil {
+			return err
+		}
 	}
 	return remote.Write(func() error { return r.remove(ctx) }, isGone)
 }
