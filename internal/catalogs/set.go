@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	_ "github.com/lab/lab/internal/nosubstrait" // For a quick start.
 	"github.com/lab/lab/internal/restapi"
 	"github.com/lab/lab/internal/s3"
 	"github.com/lab/lab/specs"
