@@ -14,9 +14,8 @@ import (
 
 // MinIO takes only these in a tag. Amazon adds letters beyond ASCII, but one spec should suit both.
 var (
-	tagKey   = regexp.MustCompile(`^[A-Za-z0-9 +=._:/@-]{1,128}$`)
-	tagValue = regexp.MustCompile(`^[A-Za-z0-9 +=._:/@-]{0,256}$`)
-	ruleName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,255}$`)
+	tagText  = regexp.MustCompile(`^[A-Za-z0-9 +=._:/@-]*$`)
+	ruleName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
 	sizeText = regexp.MustCompile(`^[0-9]+(\.[0-9]+)? ?([kKMGTP]i?)?B$`)
 )
 
@@ -60,13 +59,13 @@ func (c *checker) checkTags(at path, tags map[string]string) {
 	const characters = "ASCII letters, digits, spaces and + - = . _ : / @"
 	for key, value := range tags {
 		switch at := at.to(key); {
-		case !tagKey.MatchString(key):
+		case key == "" || len(key) > 128 || !tagText.MatchString(key):
 			c.failKey(at, "%q is no key for a tag; use 1 to 128 %s", key, characters)
 		case strings.HasPrefix(key, "lab."), strings.HasPrefix(key, "aws:"):
 			c.failKey(at, "tags that start with lab. are lab's own, and those with aws: are Amazon's; rename %q", key)
 		case secret.InProperty(key, value):
 			c.failKey(at, "the tag %q looks like a secret, and others can read tags; remove it, or rename it if it is none", key)
-		case !tagValue.MatchString(value):
+		case len(value) > 256 || !tagText.MatchString(value):
 			c.fail(at, "S3 would refuse the value of the tag %q; use up to 256 %s", key, characters)
 		}
 	}
@@ -92,8 +91,8 @@ func (c *checker) checkObjectLock(bucketAt path, bucket Bucket) {
 }
 
 func (c *checker) checkLifecycleRule(at path, name string, rule LifecycleRule) {
-	if !ruleName.MatchString(name) {
-		c.failKey(at, "%q is no name for a rule; use ASCII letters, digits and . _ -", name)
+	if !ruleName.MatchString(name) || len(name) > 255 {
+		c.failKey(at, "%q is no name for a rule; use up to 255 ASCII letters, digits and . _ -", name)
 	}
 	if rule.Prefix != "" {
 		c.checkPrefix(at.to("prefix"), rule.Prefix)

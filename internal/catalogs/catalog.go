@@ -9,10 +9,10 @@ import (
 
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/files"
+	"github.com/lab/lab/internal/parallel"
 	"github.com/lab/lab/internal/remote"
 	"github.com/lab/lab/internal/s3"
 )
@@ -76,31 +76,36 @@ func (c *Catalog) children(ctx context.Context, parent []string) ([]table.Identi
 // EachNamespace visits every namespace, at any depth, side by side. A visit that ends in ErrAbsent is
 // no error, because a namespace can be dropped after it was listed.
 func (c *Catalog) EachNamespace(ctx context.Context, visit func(ctx context.Context, levels []string) error) error {
-	group, groupCtx := errgroup.WithContext(ctx)
-	start := func(call func(context.Context, []string) error, levels []string) {
-		group.Go(func() error {
-			if err := call(groupCtx, levels); !errors.Is(err, ErrAbsent) {
-				return err
-			}
-			return nil
-		})
+	type step struct {
+		levels table.Identifier
+		lists  bool
 	}
-	var descend func(context.Context, []string) error
-	descend = func(ctx context.Context, parent []string) error {
-		children, err := c.children(ctx, parent)
-		for _, levels := range children {
-			// A server that ignores the parent would otherwise be asked for ever.
-			if len(levels) > len(parent) {
-				start(visit, levels)
-				// A SQL catalog lists all levels at once.
-				if !c.IsSQL() {
-					start(descend, levels)
-				}
+	take := func(ctx context.Context, s step) (children []table.Identifier, err error) {
+		if s.lists {
+			children, err = c.children(ctx, s.levels)
+		} else {
+			err = visit(ctx, s.levels)
+		}
+		if errors.Is(err, ErrAbsent) {
+			return nil, nil
+		}
+		// A server that ignores the parent would otherwise be asked for ever.
+		return slices.DeleteFunc(children, func(child table.Identifier) bool { return len(child) <= len(s.levels) }), err
+	}
+	found, err := c.children(ctx, nil)
+	for len(found) > 0 && err == nil {
+		var steps []step
+		for _, levels := range found {
+			// A SQL catalog lists all levels at once.
+			if steps = append(steps, step{levels, false}); !c.IsSQL() {
+				steps = append(steps, step{levels, true})
 			}
 		}
-		return err
+		var below [][]table.Identifier
+		below, err = parallel.Map(ctx, remote.RequestsInFlight, steps, take)
+		found = slices.Concat(below...)
 	}
-	return errors.Join(descend(groupCtx, nil), group.Wait())
+	return err
 }
 
 // LoadNamespace returns a namespace's properties.

@@ -3,7 +3,7 @@ package reconcile
 import (
 	"context"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/lab/lab/internal/parallel"
 )
 
 // A State is one provider's wanted or live resources, with what it has to say about them.
@@ -29,25 +29,16 @@ func (s *State) Merge(other State) {
 	s.Unchecked = append(s.Unchecked, other.Unchecked...)
 }
 
+// readsAtOnce is enough to keep a connection busy, which has a limit of its own.
+const readsAtOnce = 32
+
 // ReadEach reads items side by side and merges what they give. The first error stops the rest.
-// It sets no limit: a connection knows how many requests it can carry.
-func ReadEach[T any](ctx context.Context, items []T, read func(context.Context, T) (State, error)) (State, error) {
-	states := make([]State, len(items))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, item := range items {
-		group.Go(func() (err error) {
-			states[i], err = read(ctx, item)
-			return err
-		})
-	}
-	var merged State
-	if err := group.Wait(); err != nil {
-		return merged, err
-	}
+func ReadEach[T any](ctx context.Context, items []T, read func(context.Context, T) (State, error)) (merged State, err error) {
+	states, err := parallel.Map(ctx, readsAtOnce, items, read)
 	for _, state := range states {
 		merged.Merge(state)
 	}
-	return merged, nil
+	return merged, err
 }
 
 // A Read returns some of what is live.

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// On two cores Polaris gains nothing from more writes in flight.
-const writesInFlight = 8
+// Eight would keep a nearby Polaris busy. The rest make up for the way to one that is far off.
+const writesInFlight = 16
 
 // A phase says how a group of changes is run.
 type phase struct {

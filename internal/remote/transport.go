@@ -20,9 +20,10 @@ import (
 const (
 	// DefaultTimeout is the deadline of one request.
 	DefaultTimeout = 30 * time.Second
+	// RequestsInFlight is how many one transport sends at once. Far from a server, that decides how long a plan takes.
+	RequestsInFlight = 32
 
-	requestsInFlight = 16
-	maxReplySize     = 128 << 20
+	maxReplySize = 128 << 20
 )
 
 // A Server is something that lab sends requests to.
@@ -44,7 +45,7 @@ func (s Server) Deadline() time.Duration { return cmp.Or(s.Timeout, DefaultTimeo
 // Transport returns a transport to the server. It follows no redirect, since that could carry a credential away.
 func (s Server) Transport() (http.RoundTripper, error) {
 	base := http.DefaultTransport.(*http.Transport).Clone()
-	base.MaxIdleConnsPerHost = requestsInFlight
+	base.MaxIdleConnsPerHost = RequestsInFlight
 	// The default limits would cut a longer --timeout short.
 	base.DialContext = (&net.Dialer{Timeout: s.Deadline()}).DialContext
 	base.TLSHandshakeTimeout = s.Deadline()
@@ -55,7 +56,7 @@ func (s Server) Transport() (http.RoundTripper, error) {
 		}
 		base.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	return &retrying{once: &attempt{s, base, make(chan struct{}, requestsInFlight)}, patience: s.Deadline()}, nil
+	return &retrying{once: &attempt{s, base, make(chan struct{}, RequestsInFlight)}, patience: s.Deadline()}, nil
 }
 
 func (s Server) roots() (*x509.CertPool, error) {

@@ -107,6 +107,10 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 func (s *Session) send(request *http.Request) (*http.Response, error) {
 	// iceberg-go asks for storage credentials on every call. lab has its own, and without STS asking is an error.
 	request.Header.Del("X-Iceberg-Access-Delegation")
+	// Polaris would compress every reply, which for all but a table's metadata costs both ends more than it saves.
+	if !strings.Contains(request.URL.Path, "/tables") {
+		request.Header.Set("Accept-Encoding", "identity")
+	}
 	if s.config.Realm != "" {
 		request.Header.Set("Polaris-Realm", s.config.Realm)
 	}

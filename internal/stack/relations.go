@@ -5,38 +5,31 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/parallel"
 	"github.com/lab/lab/internal/reconcile"
+	"github.com/lab/lab/internal/remote"
 )
 
 // Relations lists the tables and views in each namespace of a live model, whoever made them. A plan reads only those of the spec.
 func (s *Stack) Relations(ctx context.Context, model *access.Model) ([]reconcile.ID, error) {
-	const listsInFlight = 8
-	var ids []reconcile.ID
-	var mutex sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(listsInFlight)
+	var namespaces []reconcile.ID
 	for target := range model.Targets(nil) {
 		if target.ID.Kind() == kind.Namespace {
-			group.Go(func() error {
-				found, err := s.relationsIn(ctx, target.ID.Path())
-				if err != nil && !errors.Is(err, catalogs.ErrAbsent) {
-					return fmt.Errorf("list %s: %w", target.ID, err)
-				}
-				mutex.Lock()
-				defer mutex.Unlock()
-				ids = append(ids, found...)
-				return nil
-			})
+			namespaces = append(namespaces, target.ID)
 		}
 	}
-	err := group.Wait()
+	found, err := parallel.Map(ctx, remote.RequestsInFlight, namespaces, func(ctx context.Context, namespace reconcile.ID) ([]reconcile.ID, error) {
+		ids, err := s.relationsIn(ctx, namespace.Path())
+		if err != nil && !errors.Is(err, catalogs.ErrAbsent) {
+			return nil, fmt.Errorf("list %s: %w", namespace, err)
+		}
+		return ids, nil
+	})
+	ids := slices.Concat(found...)
 	slices.SortFunc(ids, func(a, b reconcile.ID) int { return slices.Compare(a.Path(), b.Path()) })
 	return ids, err
 }

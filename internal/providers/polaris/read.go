@@ -6,11 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lab/lab/internal/grants"
 	"github.com/lab/lab/internal/kind"
 	"github.com/lab/lab/internal/lease"
+	"github.com/lab/lab/internal/parallel"
 	"github.com/lab/lab/internal/privilege"
 	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/restapi"
@@ -18,26 +17,26 @@ import (
 
 // Read implements reconcile.Provider.
 func (p *Provider) Read(ctx context.Context) (reconcile.State, error) {
-	var catalogs, principals, roles []entity
-	group, listCtx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) { catalogs, err = list[entity](listCtx, p.api, catalogsPath, "catalogs"); return })
-	group.Go(func() (err error) {
-		principals, err = list[entity](listCtx, p.api, principalsPath, "principals")
-		return
-	})
-	group.Go(func() (err error) { roles, err = list[entity](listCtx, p.api, rolesPath, "roles"); return })
-	if err := group.Wait(); err != nil {
+	type listing struct {
+		at  path
+		key string
+	}
+	all := []listing{{catalogsPath, "catalogs"}, {principalsPath, "principals"}, {rolesPath, "roles"}}
+	listed, err := parallel.Map(ctx, len(all), all, func(ctx context.Context, l listing) ([]entity, error) { return list[entity](ctx, p.api, l.at, l.key) })
+	if err != nil {
 		return reconcile.State{}, err
 	}
+	catalogs, principals, roles := listed[0], listed[1], listed[2]
 	roles = slices.DeleteFunc(roles, func(role entity) bool {
 		return lease.IsRole(role.Name, role.Properties)
 	})
-	reads := p.membershipReads(principals, roles)
-	reads = append(reads, func(ctx context.Context) (reconcile.State, error) { return p.readPrincipals(ctx, principals) })
+	// The catalogs go first, as each leads to more requests.
+	var reads []reconcile.Read
 	for _, catalog := range catalogs {
 		reads = append(reads, func(ctx context.Context) (reconcile.State, error) { return p.readCatalog(ctx, catalog, roles) })
 	}
-	state, err := reconcile.ReadAll(ctx, reads)
+	reads = append(reads, func(ctx context.Context) (reconcile.State, error) { return p.readPrincipals(ctx, principals) })
+	state, err := reconcile.ReadAll(ctx, append(reads, p.membershipReads(principals, roles)...))
 	for _, role := range roles {
 		state.Add(liveResource(roleID(role.Name), role))
 	}
