@@ -82,7 +82,7 @@ func eitherOf(targets []privilege.Target) string {
 // An undeclared namespace may be live, which only a plan can tell. One that is close to a declared name is likely a slip.
 func (c *checker) warnOfMisspeltNamespace(at path, namespace dotted.Pattern, catalog Catalog) {
 	name := dotted.Join(namespace.Levels()...)
-	if !namespace.IsLiteral() || !c.offline || c.isUnknown(at) {
+	if _, isDeclared := catalog.Namespaces[name]; isDeclared || !namespace.IsLiteral() || !c.offline || c.isUnknown(at) {
 		return
 	}
 	for declared := range catalog.Namespaces {
