@@ -154,3 +154,15 @@ func TestControlCharactersAreEscaped(t *testing.T) {
 		t.Errorf("escaping changed the JSON's meaning: %v\n%s", err, document)
 	}
 }
+
+func TestAWarningForEveryoneBuriesNoOther(t *testing.T) {
+	plan := &reconcile.Plan{}
+	for i := range 100 {
+		plan.Warnings = append(plan.Warnings, reconcile.Warning{Code: "common", Message: fmt.Sprint("about ", i)})
+	}
+	plan.Warnings = append(plan.Warnings, reconcile.Warning{Code: "rare", Message: "look"})
+	const end = "Warning: about 9 [common]\nWarning: 90 more, which --format json lists [common]\nWarning: look [rare]\nNo changes.\n"
+	if got := (render.Text{}).Plan(plan, "No changes."); !strings.HasSuffix(got, end) {
+		t.Errorf("got:\n%s", got)
+	}
+}

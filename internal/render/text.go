@@ -55,26 +55,26 @@ func (t Text) Plan(plan *reconcile.Plan, summary string) string {
 	for _, stay := range plan.Stays {
 		fmt.Fprintf(&remarks, "%s %s\n", t.Paint(Yellow, "Stays:"), Printable(stay.String()))
 	}
-	for _, warning := range plan.Warnings {
-		fmt.Fprintf(&remarks, "%s %s %s\n", t.Paint(Yellow, "Warning:"), Printable(warning.Message), t.Paint(faint, "["+warning.Code+"]"))
-	}
-	const uncheckedShown = 5
-	for i, unchecked := range plan.Unchecked {
-		if i == uncheckedShown && len(plan.Unchecked) > i+1 {
-			fmt.Fprintf(&remarks, "Not checked: %d more, which --format json lists\n", len(plan.Unchecked)-i)
-			break
+	const warningsShown, uncheckedShown, accessShown = 10, 5, 40
+	list := func(label string, lines []string, shown int, code string) {
+		if len(lines) > shown+1 {
+			lines = append(lines[:shown:shown], fmt.Sprintf("%d more, which --format json lists", len(lines)-shown))
 		}
-		fmt.Fprintf(&remarks, "Not checked: %s\n", Printable(unchecked))
-	}
-	const accessShown = 40
-	access := AccessLines(plan.Access)
-	for i, line := range access {
-		if i == accessShown && len(access) > i+1 {
-			fmt.Fprintf(&remarks, "Access: %d more, which --format json lists\n", len(access)-i)
-			break
+		for _, line := range lines {
+			fmt.Fprintf(&remarks, "%s %s%s\n", label, Printable(line), code)
 		}
-		fmt.Fprintf(&remarks, "Access: %s\n", Printable(line))
 	}
+	// A plan's warnings are sorted by code. One that holds for every principal must not bury the others.
+	for rest := plan.Warnings; len(rest) > 0; {
+		var messages []string
+		code := rest[0].Code
+		for ; len(rest) > 0 && rest[0].Code == code; rest = rest[1:] {
+			messages = append(messages, rest[0].Message)
+		}
+		list(t.Paint(Yellow, "Warning:"), messages, warningsShown, " "+t.Paint(faint, "["+code+"]"))
+	}
+	list("Not checked:", plan.Unchecked, uncheckedShown, "")
+	list("Access:", AccessLines(plan.Access), accessShown, "")
 	changes := t.changes(plan.Changes)
 	if changes != "" {
 		changes += "\n"
