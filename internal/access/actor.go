@@ -163,6 +163,11 @@ func (a *Actor) Can(layer Layer, action Action, target *Target) Verdict {
 	return throughout(target, a.reach(layer).in, func(t *Target) Verdict { return a.own(layer, action, t, nil) })
 }
 
+// Itself is Can without what is known to lie in a catalog or namespace. It is the verdict that one request can test.
+func (a *Actor) Itself(layer Layer, action Action, target *Target) Verdict {
+	return a.own(layer, action, target, nil)
+}
+
 // own leaves out what is known to lie in a catalog or namespace, and is about a table that may yet be made there.
 func (a *Actor) own(layer Layer, action Action, t *Target, why *trace) Verdict {
 	switch {

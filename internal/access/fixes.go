@@ -9,6 +9,7 @@ import (
 
 	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/privilege"
 	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/s3policy"
 )
@@ -66,7 +67,7 @@ var ruleFor = map[Action][]string{Read: {"SELECT"}, Write: {"INSERT", "DELETE", 
 
 func (a *Actor) ruleFixes(action Action, t *Target, why *trace) (fixes []string) {
 	if stopped := why.stopped; stopped != nil && action == Drop && t.catalog.enforced && !t.catalog.letsTrinoDrop(t.ID.Kind()) {
-		fixes = append(fixes, fmt.Sprintf("give the catalog the property %s: true", purgeAllowedKey))
+		fixes = append(fixes, fmt.Sprintf("give the catalog the property %s: true", privilege.PurgeAllowedKey))
 	} else if stopped != nil {
 		fixes = append(fixes, fmt.Sprintf("allow it to %s too; lab explain says how", stopped.principal))
 	}
@@ -86,7 +87,10 @@ func (a *Actor) ruleFixes(action Action, t *Target, why *trace) (fixes []string)
 	case queriesSection:
 		return append(fixes, fmt.Sprintf("put {user: %s, allow: [execute]} first in trino.rules.queries", scalar(anyOf(a.Name))))
 	case catalogsSection:
-		level := map[bool]string{true: "read-only", false: "all"}[action == Read]
+		level := "all"
+		if action == Read {
+			level = "read-only"
+		}
 		fixes = append(fixes, fmt.Sprintf("put {%s, allow: %s} first in trino.rules.catalogs", who, level))
 	}
 	q := question{rules: a.trinoRules(), catalog: catalog, target: t}
@@ -117,7 +121,11 @@ func (a *Actor) keyFix(action Action, t *Target) string {
 	if prefix != "" {
 		entry += ", prefix: " + scalar(prefix)
 	}
-	entry += map[bool]string{true: ", level: read}", false: ", level: write}"}[action == Read]
+	if action == Read {
+		entry += ", level: read}"
+	} else {
+		entry += ", level: write}"
+	}
 	if len(a.keys) == 0 {
 		return fmt.Sprintf("add a storage user with access: [%s], and name it as the principal's storageUser", entry)
 	}

@@ -31,6 +31,3 @@ func (m *Model) Links() iter.Seq[Link] {
 		}
 	}
 }
-
-// Children returns what lies directly in the target. The caller must not change it.
-func (t *Target) Children() []*Target { return t.children }

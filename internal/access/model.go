@@ -89,11 +89,9 @@ func (m *Model) addLink(resource *reconcile.Resource, origin string) {
 
 const builtIn = "built in"
 
-var builtInPrivileges = []string{"CATALOG_MANAGE_ACCESS", "CATALOG_MANAGE_METADATA"}
-
 // addBuiltInGrants gives a catalog's built-in role what Polaris gives it.
 func (m *Model) addBuiltInGrants(catalog reconcile.ID) {
-	for _, name := range builtInPrivileges {
+	for _, name := range privilege.OfCatalogAdmin {
 		m.addLink(grants.Grant{Role: privilege.CatalogAdmin, Privilege: name, Target: catalog}.Resource(), builtIn)
 	}
 }

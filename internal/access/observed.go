@@ -114,7 +114,7 @@ func isBuiltIn(link *reconcile.Resource) bool {
 	holder, held := link.Link.Holder, link.Link.Held
 	if link.ID.Kind() == kind.Grant {
 		g := grants.Of(link.ID)
-		return holder == catalogAdmin(holder) && g.Target.Kind() == kind.Catalog && slices.Contains(builtInPrivileges, g.Privilege)
+		return holder == catalogAdmin(holder) && g.Target.Kind() == kind.Catalog && slices.Contains(privilege.OfCatalogAdmin, g.Privilege)
 	}
 	return holder.Name() == privilege.Root && held.Name() == privilege.ServiceAdmin || holder.Name() == privilege.ServiceAdmin && held == catalogAdmin(held)
 }

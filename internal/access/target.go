@@ -56,6 +56,23 @@ func (t *Target) Folder() string {
 // Enforced reports whether a server holds the grants on the target.
 func (t *Target) Enforced() bool { return t.catalog.enforced }
 
+// Children returns what lies directly in the target. The caller must not change it.
+func (t *Target) Children() []*Target { return t.children }
+
+// Parent returns what the target lies in, or nil for a catalog.
+func (t *Target) Parent() *Target { return t.parent }
+
+// Vends reports whether the target's catalog hands out storage keys.
+func (t *Target) Vends() bool { return t.catalog.vends }
+
+// TrinoName returns the schema, and for a table or view its name too, as Trino has them.
+func (t *Target) TrinoName() []string {
+	if t.isLeaf() {
+		return []string{t.schema, t.table}
+	}
+	return []string{t.schema}
+}
+
 func (t *Target) is(targetKind string) bool { return t.ID.Kind() == targetKind }
 func (t *Target) isLeaf() bool              { return t.is(kind.Table) || t.is(kind.View) }
 

@@ -9,12 +9,7 @@ import (
 	"github.com/lab/lab/internal/privilege"
 )
 
-const (
-	informationSchema = "information_schema"
-
-	purgeAllowedKey = "polaris.config.drop-with-purge.enabled"
-	purgeViewsKey   = "polaris.config.purge-view-metadata-on-drop"
-)
+const informationSchema = "information_schema"
 
 // inTrino needs the rules to let the user by, and the catalog and storage to let Trino by.
 func (a *Actor) inTrino(action Action, t *Target, why *trace) (verdict Verdict) {
@@ -200,7 +195,9 @@ func (m *Model) behindTrino(catalog trinoCatalog, action Action, t *Target) Verd
 	return engine.direct(action, t, true)
 }
 
-// Trino always asks for a purge when it drops a table, and Polaris by default does one when it drops a view.
 func (c *catalogFacts) letsTrinoDrop(targetKind string) bool {
-	return strings.EqualFold(c.properties[purgeAllowedKey], "true") || targetKind == kind.View && strings.EqualFold(c.properties[purgeViewsKey], "false")
+	if targetKind == kind.View {
+		return privilege.AllowsViewDrop(c.properties)
+	}
+	return privilege.AllowsPurge(c.properties)
 }

@@ -161,8 +161,11 @@ func (a *Actor) dropProblem(catalog *Target) string {
 		switch {
 		case t.isLeaf():
 		case tables && !t.catalog.letsTrinoDrop(kind.Table) || views && !t.catalog.letsTrinoDrop(kind.View):
-			what := map[bool]string{true: "tables", false: "tables or views"}[t.catalog.letsTrinoDrop(kind.View)]
-			return fmt.Sprintf("%s in %s, which allows no purge; give it the property %s: true", what, catalog.ID, purgeAllowedKey)
+			what := "tables"
+			if !t.catalog.letsTrinoDrop(kind.View) {
+				what = "tables or views"
+			}
+			return fmt.Sprintf("%s in %s, which allows no purge; give it the property %s: true", what, catalog.ID, privilege.PurgeAllowedKey)
 		case tables && !held.Has(toOwnTables):
 			return fmt.Sprintf("the tables that it makes in %s; grant %s %s there", t.ID, a.Name, toOwnTables)
 		case views && !held.Has(privilege.Of("VIEW_DROP")):

@@ -8,18 +8,15 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/dotted"
+	"github.com/lab/lab/internal/privilege"
 	"github.com/lab/lab/internal/route"
 	"github.com/lab/lab/internal/secret"
 )
 
-const (
-	usualTrinoURL = "http://127.0.0.1:8080"
-	dropWithPurge = "polaris.config.drop-with-purge.enabled"
-)
+const usualTrinoURL = "http://127.0.0.1:8080"
 
 // dbtTrino writes one output for each of Trino's catalogs. dbt talks only to Trino, so it needs no login to a catalog or to storage.
 func dbtTrino(s *session) (string, error) {
@@ -38,8 +35,8 @@ func dbtTrino(s *session) (string, error) {
 	catalogs := s.trinoCatalogs()
 	for _, name := range slices.Sorted(maps.Keys(catalogs)) {
 		catalog := s.spec.Catalogs[catalogs[name]]
-		if catalog.Type == "polaris" && !strings.EqualFold(catalog.Properties[dropWithPurge], "true") {
-			s.warn("Trino drops with purge, so a table model's second build fails in catalog %s; give it the property %s: true", dotted.Join(catalogs[name]), dropWithPurge)
+		if catalog.Type == "polaris" && !privilege.AllowsPurge(catalog.Properties) {
+			s.warn("Trino drops with purge, so a table model's second build fails in catalog %s; give it the property %s: true", dotted.Join(catalogs[name]), privilege.PurgeAllowedKey)
 		}
 		output := options{{"type", route.Text("trino")}, {"method", route.Text("none")}}
 		if provider.Password.IsSet() {

@@ -26,6 +26,9 @@ const (
 	CatalogAdmin = "catalog_admin"
 )
 
+// OfCatalogAdmin lists what the built-in catalog role holds on its catalog from the start.
+var OfCatalogAdmin = []string{"CATALOG_MANAGE_ACCESS", "CATALOG_MANAGE_METADATA"}
+
 var targets = func() map[string][]Target {
 	all := map[string][]Target{}
 	add := func(prefix, names string, on ...Target) {

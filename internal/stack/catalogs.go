@@ -14,19 +14,19 @@ import (
 	"github.com/lab/lab/specs"
 )
 
-func (s *Stack) openCatalogs() error {
-	provider := s.Spec.Providers.Polaris
+func (s *Stack) openCatalogs(spec *specs.Spec) error {
+	provider := spec.Providers.Polaris
 	if provider == nil {
-		s.Catalogs = catalogs.NewSet(s.Spec, nil, s.Storage, s.timeout)
-		s.Providers = append(s.Providers, iceberg.New(s.Spec, s.Catalogs, nil))
+		s.Catalogs = catalogs.NewSet(spec, nil, s.Storage, s.timeout)
+		s.Providers = append(s.Providers, iceberg.New(spec, s.Catalogs, nil))
 		return nil
 	}
 	session, err := polarisSession(provider, s.timeout)
-	s.Catalogs = catalogs.NewSet(s.Spec, session, s.Storage, s.timeout)
-	management := polaris.New(s.Spec, session, s.credentials)
-	contents := iceberg.New(s.Spec, s.Catalogs, management.Catalogs)
+	s.Catalogs = catalogs.NewSet(spec, session, s.Storage, s.timeout)
+	management := polaris.New(spec, session, s.credentials)
+	contents := iceberg.New(spec, s.Catalogs, management.Catalogs)
 	management.TableRenames = contents.Renames
-	s.Providers = append(s.Providers, management, policy.New(s.Spec, contents, session, s.Catalogs))
+	s.Providers = append(s.Providers, management, policy.New(spec, contents, session, s.Catalogs))
 	return err
 }
 

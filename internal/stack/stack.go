@@ -81,10 +81,9 @@ func (s *Stack) openProviders() error {
 		errs = append(errs, s.openStorage())
 	}
 	// The providers of catalogs see only those that can be read. They still take defaults from a skipped storage.
-	s.Spec = new(*rest)
-	s.Spec.Providers.Storage = whole.Providers.Storage
-	errs = append(errs, s.openCatalogs())
-	s.Spec = whole
+	readable := new(*rest)
+	readable.Providers.Storage = whole.Providers.Storage
+	errs = append(errs, s.openCatalogs(readable))
 	if len(whole.Expect) > 0 {
 		s.ReadAllAccess()
 	}

@@ -32,6 +32,14 @@ type catalogAttrs struct {
 	looksOld bool
 }
 
+// Located tells the model of access where the files are.
+func (a catalogAttrs) Located() string { return a.Location }
+
+// Vends reports whether Polaris hands out short-lived storage keys for the catalog.
+func (a catalogAttrs) Vends() bool {
+	return a.Storage.STSUnavailable == nil || !*a.Storage.STSUnavailable
+}
+
 func withSlash(location string) string { return strings.TrimSuffix(location, "/") + "/" }
 
 func (a catalogAttrs) canonical() catalogAttrs {
@@ -129,11 +137,6 @@ func (a catalogAttrs) fill(catalog *entity) {
 	catalog.Storage, catalog.Properties[baseLocationKey] = storage, a.Location
 }
 
-const (
-	purgeAllowedKey = "polaris.config.drop-with-purge.enabled"
-	purgeViewsKey   = "polaris.config.purge-view-metadata-on-drop"
-)
-
 // obstacleToDroppingViews goes by the properties that the catalog will have when the deletes run.
 func (p *Provider) obstacleToDroppingViews(live *reconcile.Resource) reconcile.Obstacle {
 	properties := maps.Clone(live.Properties)
@@ -141,12 +144,12 @@ func (p *Provider) obstacleToDroppingViews(live *reconcile.Resource) reconcile.O
 		maps.DeleteFunc(properties, func(key, _ string) bool { return slices.Contains(live.Mark.Keys, key) })
 		maps.Copy(properties, declared.Properties)
 	}
-	if strings.EqualFold(properties[purgeAllowedKey], "true") || strings.EqualFold(properties[purgeViewsKey], "false") {
+	if privilege.AllowsViewDrop(properties) {
 		return reconcile.Obstacle{}
 	}
 	return reconcile.Obstacle{
 		Reason: "Polaris purges a view's files when it drops it, which " + live.String() + " does not allow",
-		Fix:    "give the catalog the property " + purgeViewsKey + ": false",
+		Fix:    "give the catalog the property " + privilege.PurgeViewsKey + ": false",
 	}
 }
 

@@ -167,7 +167,7 @@ func (e exporter) grants() {
 		}
 		role, grant := live.Link.Holder, grants.Of(id)
 		ownership, isTaken := e.taken[role]
-		comesWithCatalog := grant.Target.Kind() == kind.Catalog && (grant.Privilege == "CATALOG_MANAGE_ACCESS" || grant.Privilege == "CATALOG_MANAGE_METADATA")
+		comesWithCatalog := grant.Target.Kind() == kind.Catalog && slices.Contains(privilege.OfCatalogAdmin, grant.Privilege)
 		if isTaken && !ownership.Unmanaged() || isTaken && isBuiltIn(role) && !comesWithCatalog && !e.taken[live.Link.Opens].Unmanaged() {
 			byRole[role] = append(byRole[role], grant)
 		}
