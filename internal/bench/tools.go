@@ -45,12 +45,7 @@ func findTools(ctx context.Context, o options, s *site) (t tools, err error) {
 		return t, err
 	}
 	python, err := programs.PolarisClient.Install()
-	if err != nil {
-		return t, err
-	}
 	t.peer = filepath.Join(filepath.Dir(python), "polaris")
-	// This fills Python's cache of byte code, so that no timed run compiles.
-	_, err = measureProcess(ctx, s.folder, t.env(s.server), t.peer, "setup", "apply", "--help")
 	return t, err
 }
 
@@ -66,6 +61,7 @@ func (t tools) run(ctx context.Context, which tool, server polaris) (cost, error
 
 // env is the same for both tools, and holds nothing of the caller's: no profile, no proxy, no cloud key, and no
 // PYTHONDONTWRITEBYTECODE. Byte code goes into the work folder, as a Python may come without that of its own library.
+// The run that only counts writes it, so no timed run compiles.
 func (t tools) env(server polaris) []string {
 	return []string{
 		"HOME=" + t.site.folder, "AWS_EC2_METADATA_DISABLED=true", "PYTHONPYCACHEPREFIX=" + filepath.Join(t.site.folder, "bytecode"),
