@@ -9,6 +9,7 @@ import (
 
 	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/render"
+	"github.com/lab/lab/internal/stack"
 )
 
 func newAccessCommand() *cobra.Command {
@@ -21,6 +22,7 @@ func newAccessCommand() *cobra.Command {
 A table or view is listed only where it differs from the rest of its namespace.`,
 		Example: `  lab access
   lab access analytics.raw --live --format json`,
+		ValidArgsFunction: completeArguments(dataNames),
 		RunE: func(command *cobra.Command, args []string) error {
 			model, err := f.model(command.Context(), args...)
 			var within *access.Target
@@ -35,12 +37,6 @@ A table or view is listed only where it differs from the rest of its namespace.`
 		},
 	}
 	f.add(command)
-	command.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) > 1 {
-			return errors.New("lab access takes one target at most; lab explain is for one principal")
-		}
-		return nil
-	}
 	return command
 }
 
@@ -57,20 +53,23 @@ func (f *accessFlags) add(command *cobra.Command) {
 }
 
 // model takes the targets to exist, unless it can ask the servers.
-func (f *accessFlags) model(ctx context.Context, targets ...string) (*access.Model, error) {
-	spec, err := f.load(!f.live)
+func (f *accessFlags) model(ctx context.Context, targets ...string) (model *access.Model, err error) {
+	if f.live {
+		err = f.withLab(func(lab *stack.Stack) (err error) {
+			model, err = lab.LiveAccess(ctx)
+			return err
+		})
+		return model, err
+	}
+	if len(f.skip) > 0 {
+		return nil, errors.New("--skip does nothing alone, since no server is asked; add --live")
+	}
+	spec, err := f.loadOffline()
 	if err != nil {
 		return nil, err
 	}
 	if at, lacks := access.Lacks(spec); lacks {
 		return nil, fmt.Errorf("%s: who has access depends on a variable here that is not set; set it", at)
-	} else if !f.live {
-		return access.Offline(spec, targets...).Model, nil
 	}
-	lab, err := f.options().Open(spec)
-	if err != nil {
-		return nil, err
-	}
-	model, err := lab.LiveAccess(ctx)
-	return model, errors.Join(err, lab.Close())
+	return access.Offline(spec, targets...).Model, nil
 }

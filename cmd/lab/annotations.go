@@ -6,12 +6,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
+	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
 )
 
 var (
-	placed          = regexp.MustCompile(`^(.+?):(\d+):(\d+): (.+)$`)
+	placed          = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+?):(\d+):(\d+): (.+)$`) })
 	messageEscapes  = strings.NewReplacer("%", "%25")
 	propertyEscapes = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 )
@@ -19,8 +21,11 @@ var (
 // annotate has GitHub Actions show a message on the line that it starts with, if it starts with one.
 // The runner reads stderr too, so stdout stays the result alone.
 func annotate(level, message string) {
-	match := placed.FindStringSubmatch(message)
-	if match == nil || os.Getenv("GITHUB_ACTIONS") != "true" {
+	if os.Getenv("GITHUB_ACTIONS") != "true" {
+		return
+	}
+	match := placed().FindStringSubmatch(message)
+	if match == nil {
 		return
 	}
 	file, err := filepath.Abs(match[1])
@@ -35,4 +40,10 @@ func annotate(level, message string) {
 	}
 	fmt.Fprintf(os.Stderr, "::%s file=%s,line=%s,col=%s::%s\n", level,
 		propertyEscapes.Replace(render.Printable(filepath.ToSlash(file))), match[2], match[3], messageEscapes.Replace(render.Printable(match[4])))
+}
+
+func annotateWarnings(plan *reconcile.Plan) {
+	for _, warning := range plan.Warnings {
+		annotate("warning", warning.Message)
+	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lab/lab/internal/planfile"
 	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/stack"
@@ -37,7 +39,7 @@ With --plan it does not ask: it plans again, and refuses if the changes are not 
 	f.addTarget(command)
 	f.addConsent(command)
 	run.lock.add(command)
-	command.Flags().Var((*filePath)(&run.savedPlan), "plan", "make only the changes that plan --out saved in this `file`")
+	command.Flags().StringVar(&run.savedPlan, "plan", "", "make only the changes that plan --out saved in this `file`")
 	return command
 }
 
@@ -54,34 +56,55 @@ type writeRun struct {
 
 func (w writeRun) asks(f *flags) bool { return !f.yes && w.savedPlan == "" }
 
-func (w writeRun) run(command *cobra.Command, f *flags) (err error) {
+func (w writeRun) run(command *cobra.Command, f *flags) error {
 	// With a document on stdout, the plan that is to be confirmed goes to stderr.
 	screen := os.Stdout
-	if f.format != "text" {
+	if !f.is("text") {
 		screen = os.Stderr
 	}
 	text, err := f.text(screen, w.implied...)
 	if err != nil {
 		return err
 	}
-	lab, saved, err := w.open(command, f)
+	spec, err := f.load()
 	if err != nil {
-		return f.printFailure(command, err)
+		return err
 	}
-	defer func() { err = errors.Join(err, lab.Close()) }()
-	text.Allowed = lab.Consent(text.Allowed)
+	if w.asks(f) && !isTerminal(os.Stdin) {
+		return errNoTerminal(command)
+	}
+	options, run := f.options(), stack.Run{Waiting: w.lock.waiting()}
+	options.Destroy = w.destroy
+	if w.savedPlan != "" {
+		saved, err := planfile.Read(w.savedPlan)
+		if err != nil {
+			return err
+		}
+		if len(options.Targets)+len(options.Skip) == 0 {
+			options.Targets, options.Skip = saved.Targets, saved.Skipped
+		}
+		run.Accept = func(plan *reconcile.Plan) error { return planfile.Check(plan, saved, w.savedPlan) }
+	}
+	return withOpen(spec, options, func(lab *stack.Stack) error {
+		text.Allowed = lab.Consent(text.Allowed)
+		run.Allowed = text.Allowed
+		return w.converge(command.Context(), f, lab, run, screen, text)
+	})
+}
+
+func (w writeRun) converge(ctx context.Context, f *flags, lab *stack.Stack, run stack.Run, screen *os.File, text render.Text) error {
 	var plan *reconcile.Plan
 	// Of the plans that a run makes, it shows one: that which is confirmed, applied or refused.
 	show := sync.OnceValue(func() error {
 		annotateWarnings(plan)
-		if f.format != "text" && !w.asks(f) {
+		if !f.is("text") && !w.asks(f) {
 			return nil
 		}
 		_, err := screen.WriteString(text.Plan(plan, planSummary(plan)))
 		return err
 	})
 	finish := func() {}
-	run := stack.Run{Waiting: w.lock.waiting(), Allowed: text.Allowed, Start: func(final *reconcile.Plan) (step func(reconcile.Result), err error) {
+	run.Start = func(final *reconcile.Plan) (step func(reconcile.Result), err error) {
 		plan = final
 		if err = show(); len(plan.Changes) > 0 {
 			step, finish = showProgress(len(plan.Changes))
@@ -89,9 +112,6 @@ func (w writeRun) run(command *cobra.Command, f *flags) (err error) {
 			tell("Another run has made these changes meanwhile.")
 		}
 		return step, err
-	}}
-	if saved != nil {
-		run.Accept = func(plan *reconcile.Plan) error { return checkReviewed(plan, saved, w.savedPlan) }
 	}
 	if w.asks(f) {
 		run.Confirm = func(first *reconcile.Plan) error {
@@ -99,14 +119,15 @@ func (w writeRun) run(command *cobra.Command, f *flags) (err error) {
 			if err := show(); err != nil {
 				return err
 			}
-			return confirm(command.Context(), w.question)
+			return confirm(ctx, w.question)
 		}
 	}
-	plan, results, err := lab.Converge(command.Context(), run)
+	plan, results, err := lab.Converge(ctx, run)
 	finish()
 	if plan == nil {
-		return f.printFailure(command, err)
+		return err
 	}
+	plan.Unchecked = orEmpty(plan.Unchecked)
 	return errors.Join(err, show(), w.report(f, text, plan, results, err))
 }
 
@@ -114,38 +135,16 @@ func errNoTerminal(command *cobra.Command) error {
 	return fmt.Errorf("there is no terminal to ask on, so nothing was changed; add --yes to %s without asking", command.Name())
 }
 
-func (w writeRun) open(command *cobra.Command, f *flags) (lab *stack.Stack, saved *reconcile.Plan, err error) {
-	spec, err := f.load(false)
-	if err != nil {
-		return nil, nil, err
-	}
-	if w.asks(f) && !isTerminal(os.Stdin) {
-		return nil, nil, errNoTerminal(command)
-	}
-	options := f.options()
-	options.Destroy = w.destroy
-	if w.savedPlan != "" {
-		if saved, err = readPlan(w.savedPlan); err != nil {
-			return nil, nil, err
-		}
-		if len(options.Targets)+len(options.Skip) == 0 {
-			options.Targets, options.Skip = saved.Targets, saved.Skipped
-		}
-	}
-	lab, err = options.Open(spec)
-	return lab, saved, err
-}
-
 func (w writeRun) report(f *flags, text render.Text, plan *reconcile.Plan, results []reconcile.Result, failure error) error {
 	outcome := ""
 	if len(results) > 0 {
 		outcome = text.Results(results, w.done)
 	}
-	if f.format != "markdown" {
+	if !f.is("markdown") {
 		return f.print(render.Applied(plan, results), outcome)
 	}
 	if failure != nil {
 		outcome = "error: " + failure.Error() + "\n" + outcome
 	}
-	return printResult(text.Markdown(plan, planSummary(plan), outcome))
+	return f.printAsIs(text.Markdown(plan, planSummary(plan), outcome))
 }

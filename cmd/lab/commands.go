@@ -2,6 +2,8 @@ package main
 
 import "github.com/spf13/cobra"
 
+//go:generate go test -run ^TestCommandReferenceIsCurrent$ . -update
+
 // commands lists the commands in the order of the help.
 func commands() []*cobra.Command {
 	return []*cobra.Command{
@@ -10,5 +12,6 @@ func commands() []*cobra.Command {
 		newExplainCommand(), newAccessCommand(), newVerifyCommand(), newReportCommand(),
 		newConnectCommand(),
 		newTableCommand(), newMaintainCommand(),
+		newCompletionCommand(),
 	}
 }

@@ -22,15 +22,15 @@ import (
 type connectFlags struct {
 	flags
 	request connect.Request
-	out     filePath
+	out     string
 }
 
 func newConnectCommand() *cobra.Command {
 	var f connectFlags
 	command := &cobra.Command{
-		Use:   "connect ENGINE --as PRINCIPAL",
+		Use:   "connect ENGINE",
 		Short: "Print the settings with which an engine reaches the lab",
-		Long: `Connect prints an engine's settings for every catalog in which a principal has a role.
+		Long: `Connect prints an engine's settings for every catalog in which the principal of --as has a role.
 The engines: ` + strings.Join(connect.Engines(), ", ") + `.
 
 The settings refer to secrets by variable, and "lab connect env --out FILE --reveal" writes those variables.
@@ -47,13 +47,13 @@ Only "snowflake --table" contacts a server, to see whether a partition change is
 			return f.connect(command.Context())
 		},
 	}
-	f.addServers(command)
+	f.addSpec(command)
+	f.addTimeout(command)
 	set, r := command.Flags(), &f.request
-	set.Lookup("format").Hidden = true
 	set.StringVar(&r.Principal, "as", "", "the `principal` whose login and keys the engine gets")
 	set.StringVar(&r.Catalog, "catalog", "", "only the catalog with this `name`")
 	set.BoolVar(&r.Internal, "internal", false, "use the addresses inside the stack")
-	set.Var(&f.out, "out", "write the settings to this file")
+	set.StringVar(&f.out, "out", "", "write the settings to this `file`, not to stdout")
 	set.BoolVar(&r.Reveal, "reveal", false, "write the secrets' values, into a file of mode 0600; needs --out")
 	set.StringVar(&r.Schema, "schema", "", "dbt: the `namespace` to build in (default the first in which the principal may)")
 	set.IntVar(&r.TrinoVersion, "trino-version", 0, "trino: the `release` to write for (default the spec's)")
@@ -62,30 +62,14 @@ Only "snowflake --table" contacts a server, to see whether a partition change is
 	set.StringVar(&r.Volume, "volume", "", "snowflake: the `name` of the external volume for the twin")
 	set.StringVar(&r.Warehouse, "warehouse", "", "snowflake, foundry: the `name` of the warehouse to grant")
 	set.StringVar(&r.Account, "account", "", "foundry: the `identifier` of the Snowflake account")
-	command.Args = f.check
 	return command
 }
 
-func (f *connectFlags) check(command *cobra.Command, args []string) error {
-	switch {
-	case len(args) != 1:
-		return fmt.Errorf("lab connect takes one engine; use one of: %s", strings.Join(connect.Engines(), ", "))
-	case f.request.Reveal && f.out == "":
-		return errors.New("--reveal writes secrets, which lab never prints; add --out FILE")
-	case f.format != "text":
-		return errors.New("lab connect writes each engine's own format; leave out --format")
-	}
-	// An unset variable in a script must not turn one catalog into all.
-	for _, name := range []string{"as", "catalog", "schema", "table", "volume", "warehouse", "account"} {
-		if flag := command.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
-			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
-		}
-	}
-	return nil
-}
-
 func (f *connectFlags) connect(ctx context.Context) error {
-	spec, err := f.load(true)
+	if f.request.Reveal && f.out == "" {
+		return errors.New("--reveal writes secrets, which lab never prints; add --out FILE")
+	}
+	spec, err := f.loadOffline()
 	if err != nil {
 		return err
 	}
@@ -95,7 +79,7 @@ func (f *connectFlags) connect(ctx context.Context) error {
 		return err
 	}
 	for _, warning := range settings.Warnings {
-		fmt.Fprintln(os.Stderr, textFor(os.Stderr).Paint(render.Yellow, "Warning:"), render.Printable(warning))
+		fmt.Fprint(os.Stderr, remark(os.Stderr, "Warning:", warning))
 	}
 	if f.out != "" {
 		return f.save(settings.Text)
@@ -112,7 +96,7 @@ func (f *connectFlags) connect(ctx context.Context) error {
 }
 
 func (f *connectFlags) save(text string) error {
-	path, mode := string(f.out), fs.FileMode(0o644)
+	path, mode := f.out, fs.FileMode(publicMode)
 	if f.request.Reveal {
 		mode = 0o600
 	}
@@ -126,24 +110,19 @@ func (f *connectFlags) save(text string) error {
 }
 
 func (f *connectFlags) livePartitioning(ctx context.Context, path []string) (terms []schema.Term, exists bool, err error) {
-	spec, err := f.load(false)
-	if err != nil {
-		return nil, false, err
-	}
-	lab, err := stack.Open(spec, f.timeout)
-	if err != nil {
-		return nil, false, err
-	}
-	defer func() { err = errors.Join(err, lab.Close()) }()
-	catalog, err := lab.Catalogs.Open(path[0])
-	if err != nil {
-		return nil, false, err
-	}
-	table, err := catalog.LoadTable(ctx, path[1:])
-	if errors.Is(err, catalogs.ErrAbsent) {
-		return nil, false, nil
-	} else if err != nil {
-		return nil, false, err
-	}
-	return evolve.Terms(table.Spec(), table.Schema()), true, nil
+	err = f.withLab(func(lab *stack.Stack) error {
+		catalog, err := lab.Catalogs.Open(path[0])
+		if err != nil {
+			return err
+		}
+		table, err := catalog.LoadTable(ctx, path[1:])
+		if errors.Is(err, catalogs.ErrAbsent) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		terms, exists = evolve.Terms(table.Spec(), table.Schema()), true
+		return nil
+	})
+	return terms, exists, err
 }

@@ -19,7 +19,7 @@ func newDestroyCommand() *cobra.Command {
 containers that hold something of someone else's. It never empties a bucket.
 Running it is consent to the hazards delete and lockout.`,
 		Example: `  lab destroy
-  lab destroy -f examples/quickstart --yes`,
+  lab destroy --yes --allow data-loss   # with its tables`,
 		RunE: func(command *cobra.Command, _ []string) error { return run.run(command, &f) },
 	}
 	f.addServers(command)

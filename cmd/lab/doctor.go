@@ -19,9 +19,9 @@ func newDoctorCommand() *cobra.Command {
 		Short: "Check each server and login",
 		Long:  `Doctor reaches each server that the spec names, logs in, and says what is wrong with each. It writes nothing.`,
 		Example: `  lab doctor
-  lab doctor -f specs/snowlab --env-file examples/stack/.env`,
+  lab doctor --env-file production.env --skip trino`,
 		RunE: func(command *cobra.Command, _ []string) error {
-			spec, err := f.load(false)
+			spec, err := f.load()
 			if err != nil {
 				return err
 			}
@@ -43,13 +43,10 @@ func printFindings(f *flags, unchecked []string, findings []stack.Finding) error
 			verdict, failure = textFor(os.Stdout).Paint(render.Red, "FAIL"), errors.New("some checks failed")
 		}
 		for line := range strings.SplitSeq(finding.Message, "\n") {
-			fmt.Fprintf(&text, "%s %s: %s\n", verdict, finding.Name, line)
+			fmt.Fprintln(&text, verdict, render.Printable(finding.Name+": "+line))
 		}
 	}
-	report := map[string]any{"ok": failure == nil, "checks": findings}
-	if len(unchecked) > 0 {
-		report["unchecked"] = unchecked
-	}
+	report := map[string]any{"ok": failure == nil, "checks": findings, "unchecked": orEmpty(unchecked)}
 	for _, part := range unchecked {
 		fmt.Fprintln(&text, "Not checked:", render.Printable(part))
 	}

@@ -37,7 +37,7 @@ It writes nothing but --metrics. It exits with 0 if they match, 2 if they differ
 	}
 	f.addServers(command)
 	f.addSkip(command)
-	command.Flags().Var((*filePath)(&metrics), "metrics", "write the outcome, even of a failed check, to this `file` in Prometheus's text format")
+	command.Flags().StringVar(&metrics, "metrics", "", "write the outcome, even of a failed check, to this `file` in Prometheus's text format")
 	return command
 }
 
@@ -50,7 +50,7 @@ func writeMetrics(path string, spec *specs.Spec, plan *reconcile.Plan, started t
 		// With its label the series stays the one that alerts watch.
 		lab = render.LabInMetrics(earlier)
 	}
-	return textfile.Write(path, []byte(render.Metrics(lab, plan, time.Now(), time.Since(started))), reportMode)
+	return textfile.Write(path, []byte(render.Metrics(lab, plan, time.Now(), time.Since(started))), publicMode)
 }
 
 func driftSummary(plan *reconcile.Plan) string {

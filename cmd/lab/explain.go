@@ -17,6 +17,7 @@ It names the roles, rule or statement that decides, and for what is refused the 
 A Trino user or a storage user can stand in place of the principal.`,
 		Example: `  lab explain lab_reader analytics.raw
   lab explain lab_reader analytics.semantic.orders --live`,
+		ValidArgsFunction: completeArguments(loginNames, dataNames),
 		RunE: func(command *cobra.Command, args []string) error {
 			model, err := f.model(command.Context(), args[1])
 			if err != nil {
@@ -32,11 +33,5 @@ A Trino user or a storage user can stand in place of the principal.`,
 		},
 	}
 	f.add(command)
-	command.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) != 2 {
-			return errors.New("lab explain takes a principal and a target, as in: lab explain lab_reader analytics.raw")
-		}
-		return nil
-	}
 	return command
 }

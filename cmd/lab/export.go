@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lab/lab/internal/export"
-	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/textfile"
 	"github.com/lab/lab/specs"
 )
@@ -29,7 +28,7 @@ Export plans the result, and exits with 2 if that shows anything but adoptions. 
   lab export -f providers.yaml --tables   # with the tables and views that engines made
   lab apply --allow adopt                 # then take it all over`,
 		RunE: func(command *cobra.Command, _ []string) error {
-			spec, err := f.load(false)
+			spec, err := f.load()
 			if err != nil {
 				return err
 			}
@@ -60,7 +59,7 @@ func isSameFolder(one, other string) bool {
 }
 
 // A newSpecFile is a path at which nothing is yet, since a spec that someone wrote cannot be made again.
-type newSpecFile filePath
+type newSpecFile string
 
 func (p *newSpecFile) String() string { return string(*p) }
 func (p *newSpecFile) Type() string   { return "file" }
@@ -69,7 +68,8 @@ func (p *newSpecFile) Set(value string) error {
 	if _, err := os.Lstat(value); err == nil {
 		return errors.New("it exists already; remove it, or name another file")
 	}
-	return (*filePath)(p).Set(value)
+	*p = newSpecFile(value)
+	return nil
 }
 
 func (p *newSpecFile) add(command *cobra.Command) {
@@ -79,13 +79,13 @@ func (p *newSpecFile) add(command *cobra.Command) {
 // deliver prints a spec or writes it. Its notes also go to stderr, where they are seen when stdout is a file.
 func (p newSpecFile) deliver(f *flags, result any, spec string, notes []string) error {
 	if p != "" {
-		if err := textfile.Write(string(p), []byte(spec), 0o644); err != nil {
+		if err := textfile.Write(string(p), []byte(spec), publicMode); err != nil {
 			return err
 		}
-		spec = fmt.Sprintf("Wrote %s. Next: lab plan -f %s\n", p, shellWord(string(p)))
+		spec = wroteSpec(string(p), "plan")
 	}
 	for _, note := range notes {
-		fmt.Fprintln(os.Stderr, textFor(os.Stderr).Paint(render.Yellow, "Note:"), render.Printable(note))
+		fmt.Fprint(os.Stderr, remark(os.Stderr, "Note:", note))
 	}
 	return f.print(result, spec)
 }

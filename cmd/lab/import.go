@@ -12,7 +12,7 @@ import (
 )
 
 func newImportCommand() *cobra.Command {
-	f := flags{format: "text"}
+	var f flags
 	var name string
 	var out newSpecFile
 	command := &cobra.Command{
@@ -23,12 +23,7 @@ A secret in the file becomes a secret field and is never printed. What a spec ca
 It contacts no server.`,
 		Example: `  lab import setup.yaml --out lab.yaml
   lab import etc/rules.json --name warehouse`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("lab import takes one file; write lab import setup.yaml, or lab import rules.json")
-			}
-			return nil
-		},
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 		RunE: func(_ *cobra.Command, args []string) error {
 			text, err := textfile.Read(args[0])
 			if err != nil {
@@ -44,7 +39,7 @@ It contacts no server.`,
 	}
 	out.add(command)
 	command.Flags().StringVar(&name, "name", "my-lab", "the lab's `name`")
-	command.Flags().Var(&f.format, "format", "print text, json or markdown")
+	f.addFormat(command)
 	return command
 }
 

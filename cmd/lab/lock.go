@@ -2,13 +2,10 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/stack"
 )
 
@@ -35,5 +32,3 @@ func (l *lockFlag) Set(value string) error {
 func (l *lockFlag) waiting() stack.Waiting {
 	return stack.Waiting{Timeout: time.Duration(*l), Tell: tell}
 }
-
-func tell(line string) { fmt.Fprintln(os.Stderr, render.Printable(line)) }

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lab/lab/internal/render"
-	"github.com/lab/lab/internal/suggest"
 )
 
 // errDifference ends a command that ran and found a difference, with exit code 2.
@@ -59,31 +58,17 @@ It keeps no state file: it reads the servers, shows the difference and applies i
 
 Exit codes: 0 for success, 1 for an error, 2 when it ran and found a difference.`,
 		Example: `  lab init && lab apply --yes   # a lakehouse in this folder, with no server
-  lab plan -f specs/snowlab     # what would change
+  lab plan                      # what would change
   lab drift                     # exit 2 if the stack differs from the spec`,
-		// Cobra's own message for an unknown command spreads over several lines, and often names no fix.
-		Args: cobra.ArbitraryArgs,
-		RunE: func(root *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("no command is given; see lab --help")
-			}
-			var names []string
-			for _, command := range root.Commands() {
-				if !command.Hidden {
-					names = append(names, command.Name())
-				}
-			}
-			return fmt.Errorf("unknown command %q; %s", args[0], suggest.OneOf(args[0], names))
-		},
-		// The flags after a misspelt command are not what is wrong.
-		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
-		SilenceUsage:       true,
-		SilenceErrors:      true,
+		SilenceUsage:  true,
+		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
 	cobra.EnableCommandSorting = false
 	root.AddCommand(commands()...)
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	completeUsage(root)
 	return root
 }

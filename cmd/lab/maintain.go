@@ -3,11 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lab/lab/internal/stack"
-	"github.com/lab/lab/internal/tables"
 	"github.com/lab/lab/internal/upkeep"
 	"github.com/lab/lab/specs"
 )
@@ -33,14 +33,22 @@ but never the current one or one that a branch or tag holds. It deletes files on
 	command.Flags().BoolVar(&options.Compact, "compact", false, "have Trino merge small files (optimize)")
 	command.Flags().BoolVar(&options.RemoveOrphans, "remove-orphans", false, "have Trino delete the files in a table's folder that it does not use (remove_orphan_files)")
 	command.Flags().StringVar(&orphanAge, "orphan-age", "7d", "remove only orphans of this `age` or more, since a write in progress looks like one")
-	return onTables(command, &f, func(lab *stack.Stack, name *tables.Name, _ []string) (err error) {
+	return onTables(command, &f, func(r tableRun) (err error) {
 		if options.OrphanAge, err = specs.Retention(orphanAge).Duration(); err != nil {
 			return fmt.Errorf("--orphan-age: %w", err)
 		} else if command.Flags().Changed("orphan-age") && !options.RemoveOrphans {
 			return errors.New("--orphan-age does nothing alone; add --remove-orphans")
 		}
+		if (options.DeleteFiles || options.RemoveOrphans) && slices.ContainsFunc(f.skip, func(provider string) bool { return provider != stack.SkipTrino }) {
+			return errors.New("lab deletes files only when it knows what every table uses; skip neither storage nor polaris, or leave out --delete-files and --remove-orphans")
+		} else if (options.Compact || options.RemoveOrphans) && slices.Contains(f.skip, stack.SkipTrino) {
+			return errors.New("--compact and --remove-orphans run on Trino; leave out --skip trino")
+		}
 		options.Timeout = f.timeout
-		report, err := upkeep.Lakehouse{Spec: lab.Spec, Catalogs: lab.Catalogs}.Maintain(command.Context(), name, options)
+		report, err := r.lakehouse().Maintain(command.Context(), r.name, options)
+		if report != nil {
+			report.Notes = r.withUnchecked(report.Notes)
+		}
 		return show(&f, report, err)
 	})
 }

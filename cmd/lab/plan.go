@@ -1,14 +1,14 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lab/lab/internal/planfile"
 	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/render"
+	"github.com/lab/lab/internal/stack"
 	"github.com/lab/lab/specs"
 )
 
@@ -29,7 +29,7 @@ A change with a hazard is shown with the --allow that apply will ask for.`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			_, plan, err := showPlan(command, &f, planSummary)
 			if err == nil && out != "" {
-				err = savePlan(out, plan)
+				err = planfile.Write(out, plan)
 			}
 			if err == nil && exitCode && len(plan.Changes) > 0 {
 				return errDifference
@@ -42,7 +42,7 @@ A change with a hazard is shown with the --allow that apply will ask for.`,
 	f.addTarget(command)
 	f.addAllow(command)
 	command.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 2 if there are changes")
-	command.Flags().Var((*filePath)(&out), "out", "save the plan in this `file`, for apply --plan")
+	command.Flags().StringVar(&out, "out", "", "save the plan in this `file`, for apply --plan")
 	return command
 }
 
@@ -59,36 +59,23 @@ func showPlan(command *cobra.Command, f *flags, summary func(*reconcile.Plan) st
 	if err != nil {
 		return nil, nil, err
 	}
-	spec, err := f.load(false)
+	spec, err := f.load()
 	if err != nil {
-		return nil, nil, f.printFailure(command, err)
+		return nil, nil, err
 	}
-	lab, err := f.options().Open(spec)
+	var plan *reconcile.Plan
+	err = withOpen(spec, f.options(), func(lab *stack.Stack) (err error) {
+		text.Allowed = lab.Consent(text.Allowed)
+		plan, err = lab.Plan(command.Context())
+		return err
+	})
 	if err != nil {
-		return spec, nil, f.printFailure(command, err)
-	}
-	plan, err := makePlan(command.Context(), lab.Engine)
-	if err := errors.Join(err, lab.Close()); err != nil {
-		return spec, nil, f.printFailure(command, err)
-	}
-	text.Allowed = lab.Consent(text.Allowed)
-	if f.format == "markdown" {
-		return spec, plan, printResult(text.Markdown(plan, summary(plan), ""))
-	}
-	return spec, plan, f.print(plan, text.Plan(plan, summary(plan)))
-}
-
-func makePlan(ctx context.Context, engine *reconcile.Engine) (*reconcile.Plan, error) {
-	plan, err := engine.Plan(ctx)
-	if err != nil {
-		return nil, err
+		return spec, nil, err
 	}
 	annotateWarnings(plan)
-	return plan, nil
-}
-
-func annotateWarnings(plan *reconcile.Plan) {
-	for _, warning := range plan.Warnings {
-		annotate("warning", warning.Message)
+	plan.Unchecked = orEmpty(plan.Unchecked)
+	if f.is("markdown") {
+		return spec, plan, f.printAsIs(text.Markdown(plan, summary(plan), ""))
 	}
+	return spec, plan, f.print(plan, text.Plan(plan, summary(plan)))
 }

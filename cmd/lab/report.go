@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,7 +18,7 @@ import (
 
 func newReportCommand() *cobra.Command {
 	var f flags
-	out := "lab-report.html"
+	var out string
 	command := &cobra.Command{
 		Use:   "report",
 		Short: "Write one HTML page of access, drift and tables",
@@ -27,35 +26,32 @@ func newReportCommand() *cobra.Command {
 through roles to data, who can do what, expectations, drift, warnings, and the tables with their snapshots and sizes.
 It exits with 0 whatever the page shows; lab drift and lab verify are the checks.`,
 		Example: `  lab report
-  lab report -f specs/snowlab --out public/index.html`,
+  lab report --out public/index.html`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			// -f and --out are easily swapped.
 			if _, err := os.Stat(out); err == nil && !slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(out))) {
 				return fmt.Errorf("--out would replace %s, which is not named as an HTML file; choose a name such as report.html", out)
 			}
-			spec, err := f.load(false)
-			if err != nil {
+			var found *report.Report
+			err := f.withLab(func(lab *stack.Stack) (err error) {
+				found, err = report.ReadRest(command.Context(), lab, time.Now())
 				return err
-			}
-			lab, err := stack.Open(spec, f.timeout)
+			})
 			if err != nil {
-				return err
-			}
-			found, err := report.Read(command.Context(), lab, time.Now())
-			if err := errors.Join(err, lab.Close()); err != nil {
 				return err
 			}
 			page, err := found.HTML()
 			if err != nil {
 				return err
 			}
-			if err := textfile.Write(out, page, reportMode); err != nil {
+			if err := textfile.Write(out, page, publicMode); err != nil {
 				return err
 			}
 			return f.print(map[string]string{"file": out}, "Wrote "+render.Printable(out)+".\n")
 		},
 	}
 	f.addServers(command)
-	command.Flags().Var((*filePath)(&out), "out", "write the page to this `file`")
+	f.addSkip(command)
+	command.Flags().StringVar(&out, "out", "lab-report.html", "write the page to this `file`")
 	return command
 }

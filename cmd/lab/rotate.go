@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -22,52 +21,40 @@ func newRotateCommand() *cobra.Command {
 The old secret stops working at once. A secret that the spec gives is changed where it is kept, and then applied.`,
 		Example: `  lab rotate lab_tech
   lab rotate storageUser:etl --yes   # if a principal has the same name`,
+		ValidArgsFunction: completeArguments(loginNames),
 		RunE: func(command *cobra.Command, args []string) error {
-			rotation, err := rotate(command, &f, lock, args[0])
-			if err != nil {
-				return f.printFailure(command, err)
-			}
-			return f.print(rotation, rotationText(rotation))
+			return f.withLab(func(lab *stack.Stack) error {
+				rotation, err := lab.Rotate(command.Context(), args[0], lock.waiting(), func(rotation stack.Rotation) error {
+					return confirmRotation(command, &f, rotation)
+				})
+				if err != nil {
+					return err
+				}
+				return f.print(rotation, rotationText(rotation))
+			})
 		},
 	}
 	f.addServers(command)
 	lock.add(command)
 	command.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask before replacing the secret")
-	command.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return errors.New("name one principal or storage user, as in lab rotate etl")
-		}
-		return nil
-	}
 	return command
 }
 
-func rotate(command *cobra.Command, f *flags, lock lockFlag, name string) (stack.Rotation, error) {
-	spec, err := f.load(false)
-	if err != nil {
-		return stack.Rotation{}, err
+func confirmRotation(command *cobra.Command, f *flags, rotation stack.Rotation) error {
+	for _, warning := range rotation.Warnings {
+		fmt.Fprint(os.Stderr, remark(os.Stderr, "Warning:", warning.Message))
 	}
-	lab, err := f.options().Open(spec)
-	if err != nil {
-		return stack.Rotation{}, err
+	switch {
+	case f.yes:
+		return nil
+	case !isTerminal(os.Stdin):
+		return errNoTerminal(command)
 	}
-	rotation, err := lab.Rotate(command.Context(), name, lock.waiting(), func(rotation stack.Rotation) error {
-		for _, warning := range rotation.Warnings {
-			tell("warning: " + warning.Message)
-		}
-		switch {
-		case f.yes:
-			return nil
-		case !isTerminal(os.Stdin):
-			return errNoTerminal(command)
-		}
-		tell("The secret of " + rotation.Label + " will stop working at once.")
-		for _, user := range rotation.UsedBy {
-			tell("  " + user + " uses it")
-		}
-		return confirm(command.Context(), "Replace it?")
-	})
-	return rotation, errors.Join(err, lab.Close())
+	tell("The secret of " + rotation.Label + " will stop working at once.")
+	for _, user := range rotation.UsedBy {
+		tell("  " + user + " uses it")
+	}
+	return confirm(command.Context(), "Replace it?")
 }
 
 func rotationText(rotation stack.Rotation) string {

@@ -37,7 +37,7 @@ func rotateReplacesOneSecret(r *rig) {
 	old := r.Credentials()
 
 	r.watch(nil)
-	r.fails("name one principal", "rotate")
+	r.fails("lab rotate NAME", "rotate")
 	r.fails("add --yes", "rotate", "lab_tech")
 	r.fails("lab_tech", "rotate", "lab_teck", "--yes")
 	r.fails("write principal:loader or storageUser:loader", "rotate", "loader", "--yes")

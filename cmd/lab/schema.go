@@ -4,6 +4,8 @@ import (
 	_ "embed"
 
 	"github.com/spf13/cobra"
+
+	"github.com/lab/lab/internal/starter"
 )
 
 //go:generate go run -C ../.. ./internal/specdoc
@@ -17,14 +19,8 @@ func newSchemaCommand() *cobra.Command {
 		Long: `Schema prints the JSON Schema with which an editor completes and checks a spec.
 Save it beside the spec, and start the spec with this line, as lab init does:
 
-  ` + schemaLink,
-		Example: `  lab schema > ` + schemaFile,
-		Args:    cobra.NoArgs,
+  ` + starter.SchemaLink,
+		Example: `  lab schema > ` + starter.SchemaFile,
 		RunE:    func(*cobra.Command, []string) error { return printResult(jsonSchema) },
 	}
 }
-
-const (
-	schemaFile = "lab.schema.json"
-	schemaLink = "# yaml-language-server: $schema=" + schemaFile
-)

@@ -3,14 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lab/lab/internal/dotted"
 	"github.com/lab/lab/internal/stack"
-	"github.com/lab/lab/internal/suggest"
 	"github.com/lab/lab/internal/tables"
+	"github.com/lab/lab/internal/upkeep"
 )
 
 func newTableCommand() *cobra.Command {
@@ -22,60 +22,65 @@ A name is catalog.namespace.table. As in SQL, a level that holds a dot is double
 		Example: `  lab table inspect analytics.raw.events
   lab table read analytics.raw.events --at -1h --limit 10
   lab table check analytics`,
-		Args: cobra.ArbitraryArgs,
-		RunE: func(command *cobra.Command, args []string) error {
-			var names []string
-			for _, known := range command.Commands() {
-				names = append(names, known.Name())
-			}
-			if len(args) == 0 {
-				return fmt.Errorf("lab table needs a command; use one of: %s", strings.Join(names, ", "))
-			}
-			return fmt.Errorf("unknown command %q after lab table; %s", args[0], suggest.OneOf(args[0], names))
-		},
-		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 	}
 	command.AddCommand(newTableInspectCommand(), newTableHistoryCommand(), newTableReadCommand(),
 		newTableBranchCommand(), newTableTagCommand(), newTableRollbackCommand(), newTableCheckCommand())
 	return command
 }
 
-// onTables completes a command whose arguments are those of its Use line, the first being a name. The name is nil if it is left out.
-func onTables(command *cobra.Command, f *flags, run func(lab *stack.Stack, name *tables.Name, rest []string) error) *cobra.Command {
-	f.addServers(command)
-	command.Args = func(command *cobra.Command, args []string) error {
-		wanted := strings.Fields(command.Use)[1:]
-		if len(args) != len(wanted) && (len(args) > 0 || !strings.HasPrefix(wanted[0], "[")) {
-			return fmt.Errorf("write it as %s %s; see %[1]s --help", command.CommandPath(), strings.Join(wanted, " "))
-		}
-		// An unset variable in a script must not turn "then" into "now", or "some rows" into all.
-		for _, name := range slices.Concat(pointFlags, []string{"where", "columns"}) {
-			if flag := command.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
-				return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
-			}
-		}
-		return nil
-	}
-	command.RunE = func(_ *cobra.Command, args []string) (err error) {
-		spec, err := f.load(false)
-		if err != nil {
-			return err
-		}
-		lab, err := stack.Open(spec, f.timeout)
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, lab.Close()) }()
-		if len(args) == 0 {
-			return run(lab, nil, nil)
-		}
-		name, err := tables.ParseName(spec, lab.Catalogs, args[0])
-		if err != nil {
-			return err
-		}
-		return run(lab, &name, args[1:])
-	}
+// A tableRun is what a table command works on.
+type tableRun struct {
+	// lab has only the catalogs that --skip leaves, and unchecked says what it leaves out.
+	lab       *stack.Stack
+	unchecked []string
+	// name is the first argument, or nil if that is left out, and rest holds the others.
+	name *tables.Name
+	rest []string
+}
+
+// onTables completes a command whose first argument is a name, and that reports in the usual formats.
+func onTables(command *cobra.Command, f *flags, run func(tableRun) error) *cobra.Command {
+	runOnTables(command, f, run)
+	f.addFormat(command)
 	return command
+}
+
+func runOnTables(command *cobra.Command, f *flags, run func(tableRun) error) {
+	f.addSpec(command)
+	f.addTimeout(command)
+	f.addSkip(command)
+	command.ValidArgsFunction = completeArguments(containerAndTableNames)
+	if strings.Contains(command.Use, "TABLE") {
+		command.ValidArgsFunction = completeArguments(tableNames)
+	}
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		return f.withLab(func(whole *stack.Stack) error {
+			lab, unchecked := whole.Rest()
+			if len(args) == 0 {
+				return run(tableRun{lab: lab, unchecked: unchecked})
+			}
+			if levels, err := dotted.Split(args[0]); err == nil && whole.Skips(levels[0]) {
+				return fmt.Errorf("--skip %s leaves out the catalog %s; leave out the flag", &f.skip, levels[0])
+			}
+			name, err := tables.ParseName(lab.Spec, lab.Catalogs, args[0])
+			if err != nil {
+				return err
+			}
+			return run(tableRun{lab, unchecked, &name, args[1:]})
+		})
+	}
+}
+
+func (r tableRun) lakehouse() upkeep.Lakehouse {
+	return upkeep.Lakehouse{Spec: r.lab.Spec, Catalogs: r.lab.Catalogs}
+}
+
+// withUnchecked adds what was skipped to a result's remarks.
+func (r tableRun) withUnchecked(remarks []string) []string {
+	for _, part := range r.unchecked {
+		remarks = append(remarks, "not checked: "+part)
+	}
+	return remarks
 }
 
 // show prints a result if there is one, even beside an error.
@@ -88,8 +93,6 @@ func show[T any, P interface {
 	}
 	return errors.Join(err, f.print(result, result.String()))
 }
-
-var pointFlags = []string{"snapshot", "before", "at", "branch", "tag"}
 
 func addPoint(command *cobra.Command, point *tables.Point) {
 	command.Flags().StringVar(&point.Snapshot, "snapshot", "", "at the snapshot with this `id`")

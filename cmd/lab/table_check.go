@@ -2,10 +2,6 @@ package main
 
 import (
 	"github.com/spf13/cobra"
-
-	"github.com/lab/lab/internal/stack"
-	"github.com/lab/lab/internal/tables"
-	"github.com/lab/lab/internal/upkeep"
 )
 
 func newTableCheckCommand() *cobra.Command {
@@ -19,8 +15,11 @@ that no catalog has, and says what can be done. It changes and deletes nothing.`
 		Example: `  lab table check
   lab table check analytics.raw --format json`,
 	}
-	return onTables(command, &f, func(lab *stack.Stack, name *tables.Name, _ []string) error {
-		checkup, err := upkeep.Lakehouse{Spec: lab.Spec, Catalogs: lab.Catalogs}.Check(command.Context(), name)
+	return onTables(command, &f, func(r tableRun) error {
+		checkup, err := r.lakehouse().Check(command.Context(), r.name)
+		if checkup != nil {
+			checkup.Warnings = r.withUnchecked(checkup.Warnings)
+		}
 		if err = show(&f, checkup, err); err == nil && len(checkup.Findings) > 0 {
 			return errDifference
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/lab/lab/internal/stack"
 	"github.com/lab/lab/internal/tables"
 )
 
@@ -19,8 +18,8 @@ It shows the schema, and for each partition spec the files that were written und
   lab table inspect analytics.raw.events --tag audit --format json`,
 	}
 	addPoint(command, &point)
-	return onTables(command, &f, func(lab *stack.Stack, name *tables.Name, _ []string) error {
-		inspection, err := name.Inspect(command.Context(), point, lab.IsSecret)
+	return onTables(command, &f, func(r tableRun) error {
+		inspection, err := r.name.Inspect(command.Context(), point, r.lab.IsSecret)
 		return show(&f, inspection, err)
 	})
 }
@@ -33,8 +32,8 @@ func newTableHistoryCommand() *cobra.Command {
 		Long:    `History lists the snapshots, oldest first. Their ids and times can be given to --snapshot, --before and --at.`,
 		Example: `  lab table history analytics.raw.events`,
 	}
-	return onTables(command, &f, func(_ *stack.Stack, name *tables.Name, _ []string) error {
-		history, err := name.History(command.Context())
+	return onTables(command, &f, func(r tableRun) error {
+		history, err := r.name.History(command.Context())
 		return show(&f, history, err)
 	})
 }

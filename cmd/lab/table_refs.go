@@ -6,7 +6,6 @@ import (
 	"github.com/apache/iceberg-go/table"
 	"github.com/spf13/cobra"
 
-	"github.com/lab/lab/internal/stack"
 	"github.com/lab/lab/internal/tables"
 )
 
@@ -38,14 +37,14 @@ func refCommand(refType table.RefType, command *cobra.Command) *cobra.Command {
 	var remove bool
 	addPoint(command, &point)
 	command.Flags().BoolVar(&remove, "delete", false, "remove the "+string(refType)+"; its snapshots stay until they expire")
-	return onTables(command, &f, func(_ *stack.Stack, name *tables.Name, rest []string) error {
+	return onTables(command, &f, func(r tableRun) error {
 		if !remove {
-			change, err := name.CreateRef(command.Context(), refType, rest[0], point)
+			change, err := r.name.CreateRef(command.Context(), refType, r.rest[0], point)
 			return show(&f, change, err)
 		} else if point != (tables.Point{}) {
 			return errors.New("--delete takes only the name; leave out --snapshot, --before, --at, --branch and --tag")
 		}
-		change, err := name.RemoveRef(command.Context(), refType, rest[0])
+		change, err := r.name.RemoveRef(command.Context(), refType, r.rest[0])
 		return show(&f, change, err)
 	})
 }
@@ -63,8 +62,8 @@ The later snapshots stay until they expire, and until then another rollback undo
   lab table rollback analytics.raw.events --branch backfill --at -1h`,
 	}
 	addPoint(command, &point)
-	return onTables(command, &f, func(_ *stack.Stack, name *tables.Name, _ []string) error {
-		change, err := name.Rollback(command.Context(), point)
+	return onTables(command, &f, func(r tableRun) error {
+		change, err := r.name.Rollback(command.Context(), point)
 		return show(&f, change, err)
 	})
 }

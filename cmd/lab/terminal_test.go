@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+
+	"github.com/lab/lab/internal/starter"
 )
 
 func TestColourAndProgressNeedATerminal(t *testing.T) {
@@ -24,7 +26,7 @@ func TestColourAndProgressNeedATerminal(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			command := newProject(t, strings.Replace(starter, "LAB_NAME", "shop", 1), c.env).command(t, "apply", "--yes")
+			command := newProject(t, starter.Spec("shop"), c.env).command(t, "apply", "--yes")
 			var piped strings.Builder
 			if c.pipeStdout {
 				command.Stdout = &piped

@@ -2,13 +2,11 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lab/lab/internal/render"
 	"github.com/lab/lab/internal/stack"
 	"github.com/lab/lab/specs"
 )
@@ -21,20 +19,21 @@ func newValidateCommand() *cobra.Command {
 		Long: `Validate reports every problem of a spec with its file, line and column.
 It contacts no server and reads no secret, and a variable that is not set is only a warning.`,
 		Example: `  lab validate
-  lab validate -f specs/snowlab --format json`,
-		RunE: func(command *cobra.Command, _ []string) error { return validate(command, &f) },
+  lab validate -f lab.yaml -f prod.yaml --format json`,
+		RunE: func(*cobra.Command, []string) error { return validate(&f) },
 	}
 	f.addSpec(command)
+	f.addFormat(command)
 	return command
 }
 
-func validate(command *cobra.Command, f *flags) error {
+func validate(f *flags) error {
 	report := struct {
 		Valid    bool            `json:"valid"`
 		Errors   []specs.Problem `json:"errors"`
 		Warnings []specs.Problem `json:"warnings"`
 	}{Errors: []specs.Problem{}, Warnings: []specs.Problem{}}
-	spec, err := f.load(true)
+	spec, err := f.loadOffline()
 	if err == nil {
 		var ofAccess []specs.Problem
 		ofAccess, err = stack.CheckOffline(spec)
@@ -42,7 +41,7 @@ func validate(command *cobra.Command, f *flags) error {
 	}
 	var text strings.Builder
 	for _, warning := range report.Warnings {
-		fmt.Fprintln(&text, textFor(os.Stdout).Paint(render.Yellow, "Warning:"), render.Printable(warning.String()))
+		text.WriteString(remark(os.Stdout, "Warning:", warning.String()))
 		annotate("warning", warning.String())
 	}
 	problems, isInvalid := errors.AsType[specs.Problems](err)
@@ -50,9 +49,9 @@ func validate(command *cobra.Command, f *flags) error {
 	case err == nil:
 		report.Valid = true
 		return f.print(report, text.String()+"The spec is valid.\n")
-	case isInvalid && f.format != "markdown":
+	case isInvalid && !f.is("markdown"):
 		report.Errors = problems
 		return errors.Join(err, f.print(report, text.String()))
 	}
-	return f.printFailure(command, err)
+	return err
 }

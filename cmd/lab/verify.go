@@ -22,21 +22,17 @@ It exits with 0 if they agree, 2 if one disagrees, and 1 if it could not tell.`,
 		Example: `  lab verify
   lab verify --all --format json > verify.json`,
 		RunE: func(command *cobra.Command, _ []string) error {
-			spec, err := f.load(false)
-			if err != nil {
-				return f.printFailure(command, err)
-			}
-			lab, err := stack.Open(spec, f.timeout)
-			if err != nil {
-				return f.printFailure(command, err)
-			}
 			limit := verify.DefaultLimit
 			if all {
 				limit = 0
 			}
-			result, err := verify.Run(command.Context(), lab, limit)
-			if err := errors.Join(err, lab.Close()); err != nil {
-				return f.printFailure(command, err)
+			var result *verify.Result
+			err := f.withLab(func(lab *stack.Stack) (err error) {
+				result, err = verify.RunOnRest(command.Context(), lab, limit)
+				return err
+			})
+			if err != nil {
+				return err
 			}
 			switch err := f.print(result, result.Text(textFor(os.Stdout))); {
 			case err != nil:
@@ -50,6 +46,7 @@ It exits with 0 if they agree, 2 if one disagrees, and 1 if it could not tell.`,
 		},
 	}
 	f.addServers(command)
+	f.addSkip(command)
 	command.Flags().BoolVar(&all, "all", false, "try everyone on every table, not a sample")
 	return command
 }

@@ -91,7 +91,7 @@ func TestEverySpecInTheRepositoryIsValid(t *testing.T) {
 		return err
 	}))
 	for _, path := range []string{
-		"specs/snowlab/lab.yaml", "cmd/lab/starter.yaml", "examples/gitops/envs/production.yaml", "examples/gitops/teams/sales.yaml", "docs/storage.md",
+		"specs/snowlab/lab.yaml", "internal/starter/starter.yaml", "examples/gitops/envs/production.yaml", "examples/gitops/teams/sales.yaml", "docs/storage.md",
 	} {
 		if !checked[path] {
 			t.Errorf("%s was not taken for a spec", path)

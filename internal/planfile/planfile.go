@@ -1,4 +1,5 @@
-package main
+// Package planfile saves a plan for review, and holds a later plan to it.
+package planfile
 
 import (
 	"errors"
@@ -12,16 +13,13 @@ import (
 	"github.com/lab/lab/internal/textfile"
 )
 
-const (
-	// reportMode is for files that hold no secret, and that other programs read.
-	reportMode  = 0o644
-	largestPlan = 256 << 20
-)
+const largest = 256 << 20
 
-func savePlan(path string, plan *reconcile.Plan) error {
+// Write saves a plan as JSON.
+func Write(path string, plan *reconcile.Plan) error {
 	// -f and --out are easily swapped.
 	if slices.Contains([]string{".yaml", ".yml", ".env"}, filepath.Ext(path)) {
-		if _, err := readPlan(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if _, err := Read(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("--out would replace %s, which is no saved plan; choose a name such as plan.json", path)
 		}
 	}
@@ -29,11 +27,12 @@ func savePlan(path string, plan *reconcile.Plan) error {
 	if err != nil {
 		return err
 	}
-	return textfile.Write(path, []byte(text), reportMode)
+	return textfile.Write(path, []byte(text), 0o644)
 }
 
-func readPlan(path string) (*reconcile.Plan, error) {
-	text, err := textfile.ReadUpTo(path, largestPlan)
+// Read returns a saved plan.
+func Read(path string) (*reconcile.Plan, error) {
+	text, err := textfile.ReadUpTo(path, largest)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the saved plan; name the file that lab plan --out wrote: %w", err)
 	}
@@ -44,8 +43,8 @@ func readPlan(path string) (*reconcile.Plan, error) {
 	return plan, nil
 }
 
-// checkReviewed refuses a plan whose changes are not those of the saved one, and shows how they differ.
-func checkReviewed(plan, saved *reconcile.Plan, path string) error {
+// Check refuses a plan whose changes are not those of the saved one, and shows how they differ.
+func Check(plan, saved *reconcile.Plan, path string) error {
 	added, gone := plan.Beyond(saved), saved.Beyond(plan)
 	switch {
 	case plan.Lab != saved.Lab:
