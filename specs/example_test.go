@@ -96,7 +96,7 @@ func ExampleSecret() {
 	// POLARIS_TOKEN true at hand: false
 }
 
-// Defaults are filled in, and short forms written out.
+// Defaults are filled in, and locations written out.
 func ExampleSpec() {
 	spec := loadShop()
 	catalog := spec.Catalogs["analytics"]
