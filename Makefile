@@ -1,26 +1,49 @@
-PROVISION := go run ./internal/testenv/provision
+# All but the race tests is compiled as a release is, so that the dependencies are compiled twice and no more.
+AS_RELEASED := CGO_ENABLED=0 GOFLAGS="$(shell go env GOFLAGS) -trimpath"
+GO := $(AS_RELEASED) go
+PROVISION := $(GO) run ./internal/testenv/provision
+# Tests run the program that `build` makes. -count=1: Go's test cache cannot see the servers or that program. The linter runs vet.
+TEST := test -count=1 -vet=off
+WITH_LAB := LAB_TEST_BIN="$(CURDIR)/bin"
+
+TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 PYTHON_SOURCES := internal/testenv/pyiceberg_driver.py
 SCRIPTS := $(wildcard internal/report/assets/*.js)
+SHELL_SCRIPTS := .ci/run internal/dist/check.sh
+WORKFLOWS := $(wildcard .github/workflows/*.yml examples/*/.github/workflows/*.yml)
 
-.PHONY: build test test-engines lint
+.PHONY: build dist programs test test-engines test-dist lint bench
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/lab ./cmd/lab
+	$(GO) build -o bin/lab ./cmd/lab
 
-# -count=1: Go's test cache cannot see the servers, so it would replay a skip after they are installed.
-test:
+dist: build
+	rm -rf dist
+	$(GO) run ./internal/dist dist bin/lab $(TARGETS)
+
+# Each target below installs what it needs by itself. This gets it all at once.
+programs:
+	$(PROVISION) all
+
+test: build
 	$(PROVISION) servers
-	go test -race -count=1 -timeout 60m ./...; status=$$?; $(PROVISION) report && exit $$status
+	$(WITH_LAB) go $(TEST) -race -timeout 60m ./...; status=$$?; $(PROVISION) report && exit $$status
 
 # Without -race, since the time goes into Java and Python. With CI=true, only DuckDB and a real Polaris may be missing.
-test-engines:
+test-engines: build
 	$(PROVISION) servers
 	$(PROVISION) engines
-	go test -tags engines -count=1 -timeout 30m -v -run '^TestEngines' ./cmd/lab
+	$(WITH_LAB) $(GO) $(TEST) -tags engines -timeout 30m -v -run '^TestEngines' ./cmd/lab
+
+test-dist:
+	$(MAKE) dist TARGETS=$$(go env GOHOSTOS)/$$(go env GOHOSTARCH)
+	internal/dist/check.sh dist
 
 lint:
-	go vet -tags engines ./...
-	linter=$$($(PROVISION) linter) && "$$linter" run --build-tags engines ./...
+	go mod tidy -diff
+	linter=$$($(PROVISION) linter) && $(AS_RELEASED) "$$linter" run --build-tags engines ./...
+	actionlint=$$($(PROVISION) actionlint) && shellcheck=$$(dirname "$$actionlint")/shellcheck && \
+		"$$actionlint" -shellcheck "$$shellcheck" $(WORKFLOWS) && "$$shellcheck" $(SHELL_SCRIPTS)
 	python=$$($(PROVISION) python) && \
 		"$$python" -m ruff check --no-cache $(PYTHON_SOURCES) && \
 		"$$python" -m ruff format --no-cache --diff $(PYTHON_SOURCES) && \
@@ -30,6 +53,5 @@ lint:
 		"$$checkers/node_modules/.bin/tsc" --allowJs --checkJs --noEmit --strict --target es2024 --lib es2024,dom $(SCRIPTS)
 
 # Needs a real Polaris in the LAB_TEST_POLARIS variables. BENCH holds flags; BENCH=-h lists them.
-.PHONY: bench
 bench:
 	go run ./internal/bench $(BENCH)

@@ -16,8 +16,22 @@ import (
 	"github.com/lab/lab/internal/testenv"
 )
 
-// TestMain puts this binary on the PATH as lab.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lab": main}) }
+// TestMain puts a lab on the PATH: the one in the folder LAB_TEST_BIN, or else this binary.
+// The tests start it hundreds of times, and under the race detector each start costs seconds.
+func TestMain(m *testing.M) {
+	bin := os.Getenv("LAB_TEST_BIN")
+	if bin == "" {
+		testscript.Main(m, map[string]func(){"lab": main})
+		return
+	}
+	// Without this, a lab further along the PATH would be tested.
+	_, err := os.Stat(filepath.Join(bin, "lab"))
+	if err := errors.Join(err, os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))); err != nil {
+		fmt.Fprintln(os.Stderr, "LAB_TEST_BIN:", err)
+		os.Exit(1)
+	}
+	m.Run()
+}
 
 // TestScripts runs testdata/script. There $REPO is the checkout, and these commands add to testscript's own:
 //
