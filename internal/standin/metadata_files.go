@@ -31,8 +31,23 @@ func nextMetadataFile(relation *entity, location string, properties map[string]s
 	return fmt.Sprintf("%s%05d-%s%s", withSlash(folder), len(relation.metadataFiles), uuid.New(), suffix)
 }
 
-// writeMetadata stores a file and makes it the current one, which is what creates a new relation.
-func (c *call) writeMetadata(relation *entity, file string, document object) error {
+// relationMetadata is that of a table or a view.
+type relationMetadata interface {
+	Location() string
+	Properties() iceberg.Properties
+}
+
+// writeMetadata checks where a relation's files lie, stores the metadata and makes it the current one,
+// which is what creates a new relation.
+func (c *call) writeMetadata(relation *entity, metadata relationMetadata, otherFiles ...string) error {
+	if err := checkPlacement(relation, append(usedLocations(metadata.Location(), metadata.Properties()), otherFiles...)); err != nil {
+		return err
+	}
+	document, err := metadataJSON(metadata)
+	if err != nil {
+		return err
+	}
+	file := nextMetadataFile(relation, metadata.Location(), metadata.Properties())
 	store, err := c.objectStore(relation)
 	if err != nil {
 		return err

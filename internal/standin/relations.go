@@ -49,6 +49,15 @@ func (e *entity) relation(name string) *entity {
 	return cmp.Or(e.child(kindTable, name), e.child(kindView, name))
 }
 
+// draftFor authorises an operation on the path's namespace, and drafts a relation there.
+func (c *call) draftFor(operation string, k kind, name string, privileges ...string) (*entity, error) {
+	namespace, err := c.namespaceFor(operation, c.pathLevels(), privileges...)
+	if err != nil {
+		return nil, err
+	}
+	return draftRelation(namespace, k, name)
+}
+
 // draftRelation returns a relation that its namespace will list once its metadata is saved.
 func draftRelation(namespace *entity, k kind, name string) (*entity, error) {
 	if err := cmp.Or(checkContentName(name), checkWritable(namespace, "create", k)); err != nil {
@@ -63,6 +72,14 @@ func draftRelation(namespace *entity, k kind, name string) (*entity, error) {
 	draft := newEntity(k, name)
 	draft.parent = namespace
 	return draft, nil
+}
+
+func relationJSON(e *entity, metadata relationMetadata) (object, error) {
+	document, err := metadataJSON(metadata)
+	if e.isNew() {
+		return object{"metadata": document}, err
+	}
+	return object{"metadata": document, "metadata-location": e.metadataFile()}, err
 }
 
 func (e *entity) isNew() bool { return len(e.metadataFiles) == 0 }

@@ -126,7 +126,7 @@ func (c *call) commitTable() (any, error) {
 			return nil, err
 		}
 	}
-	return tableJSON(e)
+	return relationJSON(e, e.table)
 }
 
 // commitStagedTable builds a table from its updates alone, since staging stored nothing.
@@ -160,7 +160,7 @@ func (c *call) commitStagedTable(request commitRequest, updates table.Updates) (
 	if err := c.saveTable(created, metadata); err != nil {
 		return nil, err
 	}
-	return tableJSON(created)
+	return relationJSON(created, created.table)
 }
 
 func applyTableUpdates(builder *table.MetadataBuilder, updates table.Updates) (table.Metadata, error) {

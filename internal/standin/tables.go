@@ -72,11 +72,7 @@ func (c *call) createTable() (any, error) {
 	if vending {
 		operation, privileges = operation+"_WITH_WRITE_DELEGATION", append(privileges, "TABLE_WRITE_DATA")
 	}
-	namespace, err := c.namespaceFor(operation, c.pathLevels(), privileges...)
-	if err != nil {
-		return nil, err
-	}
-	created, err := draftRelation(namespace, kindTable, request.Name)
+	created, err := c.draftFor(operation, kindTable, request.Name, privileges...)
 	if err != nil {
 		return nil, err
 	}
@@ -100,39 +96,21 @@ func (c *call) createTable() (any, error) {
 }
 
 func (c *call) saveTable(e *entity, metadata table.Metadata) error {
-	locations := usedLocations(metadata.Location(), metadata.Properties())
+	var manifestLists []string
 	for _, snapshot := range metadata.Snapshots() {
 		if snapshot.ManifestList != "" {
-			locations = append(locations, snapshot.ManifestList)
+			manifestLists = append(manifestLists, snapshot.ManifestList)
 		}
 	}
-	if err := checkPlacement(e, locations); err != nil {
-		return err
-	}
-	document, err := metadataJSON(metadata)
-	if err != nil {
-		return err
-	}
-	if err := c.writeMetadata(e, nextMetadataFile(e, metadata.Location(), metadata.Properties()), document); err != nil {
+	if err := c.writeMetadata(e, metadata, manifestLists...); err != nil {
 		return err
 	}
 	e.table = metadata
 	return nil
 }
 
-func tableJSON(e *entity) (object, error) {
-	document, err := metadataJSON(e.table)
-	if err != nil {
-		return nil, err
-	}
-	if e.isNew() {
-		return object{"metadata": document}, nil
-	}
-	return object{"metadata": document, "metadata-location": e.metadataFile()}, nil
-}
-
 func tableWithConfig(e *entity) (any, error) {
-	response, err := tableJSON(e)
+	response, err := relationJSON(e, e.table)
 	if err != nil {
 		return nil, err
 	}

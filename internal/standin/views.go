@@ -54,11 +54,7 @@ func (c *call) createView() (any, error) {
 	if err := cmp.Or(checkContentProperties(request.Properties), checkViewVersion(request.Version)); err != nil {
 		return nil, err
 	}
-	namespace, err := c.namespaceFor("CREATE_VIEW", c.pathLevels(), "VIEW_CREATE")
-	if err != nil {
-		return nil, err
-	}
-	created, err := draftRelation(namespace, kindView, request.Name)
+	created, err := c.draftFor("CREATE_VIEW", kindView, request.Name, "VIEW_CREATE")
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +65,7 @@ func (c *call) createView() (any, error) {
 	if err := c.saveView(created, metadata); err != nil {
 		return nil, err
 	}
-	return viewJSON(created)
+	return relationJSON(created, created.view)
 }
 
 func checkViewVersion(version *view.Version) error {
@@ -94,23 +90,11 @@ func dialects(version *view.Version) []string {
 }
 
 func (c *call) saveView(e *entity, metadata view.Metadata) error {
-	if err := checkPlacement(e, usedLocations(metadata.Location(), metadata.Properties())); err != nil {
-		return err
-	}
-	document, err := metadataJSON(metadata)
-	if err != nil {
-		return err
-	}
-	if err := c.writeMetadata(e, nextMetadataFile(e, metadata.Location(), metadata.Properties()), document); err != nil {
+	if err := c.writeMetadata(e, metadata); err != nil {
 		return err
 	}
 	e.view = metadata
 	return nil
-}
-
-func viewJSON(e *entity) (any, error) {
-	document, err := metadataJSON(e.view)
-	return object{"metadata": document, "metadata-location": e.metadataFile()}, err
 }
 
 func (c *call) loadView() (any, error) {
@@ -121,7 +105,7 @@ func (c *call) loadView() (any, error) {
 	if err := c.checkReadable(e); err != nil {
 		return nil, err
 	}
-	return viewJSON(e)
+	return relationJSON(e, e.view)
 }
 
 func (c *call) replaceView() (any, error) {
@@ -151,7 +135,7 @@ func (c *call) replaceView() (any, error) {
 			return nil, err
 		}
 	}
-	return viewJSON(e)
+	return relationJSON(e, e.view)
 }
 
 func applyViewUpdates(base view.Metadata, updates view.Updates, changes []change) (*view.MetadataBuildResult, error) {
