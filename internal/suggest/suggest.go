@@ -3,17 +3,23 @@ package suggest
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
 
 // Or returns `did you mean "x"?` for the known word nearest to word, and fallback if none is near.
 func Or(word string, known []string, fallback string) string {
-	best, limit := "", min(2+len(word)/8, len(word)-1)+1
-	for _, candidate := range slices.Sorted(slices.Values(known)) {
-		if distance := levenshtein.ComputeDistance(fold(word), fold(candidate)); distance < limit {
+	best, limit := "", min(2+len(word)/8, len(word)-1)
+	folded := fold(word)
+	length := utf8.RuneCountInString(folded)
+	for _, candidate := range known {
+		other := fold(candidate)
+		if gap := utf8.RuneCountInString(other) - length; max(gap, -gap) > limit {
+			continue
+		}
+		if distance := levenshtein.ComputeDistance(folded, other); distance < limit || distance == limit && (best == "" || candidate < best) {
 			best, limit = candidate, distance
 		}
 	}
