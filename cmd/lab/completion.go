@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lab/lab/internal/reconcile"
+	"github.com/lab/lab/internal/shell"
 	"github.com/lab/lab/internal/stack"
 	"github.com/lab/lab/internal/suggest"
 	"github.com/lab/lab/specs"
@@ -110,7 +111,7 @@ func completeName(names func(*specs.Spec) []string) cobra.CompletionFunc {
 		}
 		if spec, err := f.loadOffline(); err == nil {
 			// The scripts hand each offer to the shell, which would expand a name such as $(reboot).
-			offers = slices.DeleteFunc(names(spec), func(name string) bool { return !strings.HasPrefix(name, typed) || !isPlainWord(name) })
+			offers = slices.DeleteFunc(names(spec), func(name string) bool { return !strings.HasPrefix(name, typed) || shell.Word(name) != name })
 		}
 		slices.Sort(offers)
 		return slices.Compact(offers), cobra.ShellCompDirectiveNoFileComp

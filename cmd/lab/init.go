@@ -3,12 +3,11 @@ package main
 import (
 	_ "embed"
 	"errors"
-	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lab/lab/internal/render"
+	"github.com/lab/lab/internal/shell"
 	"github.com/lab/lab/internal/starter"
 )
 
@@ -40,22 +39,7 @@ and never overwrites a spec.`,
 // wroteSpec says where a new spec is, and how to run the next command on it.
 func wroteSpec(path, next string) string {
 	if path != defaultSpec {
-		next += " -f " + shellWord(path)
+		next += " -f " + shell.Word(path)
 	}
 	return render.Printable("Wrote "+path+". Next: lab "+next) + "\n"
-}
-
-// shellWord quotes a text where needed, so that a suggested command can be pasted.
-func shellWord(text string) string {
-	if isPlainWord(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-// isPlainWord is true for a text that no shell splits, expands or runs.
-func isPlainWord(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./", r)
-	})
 }

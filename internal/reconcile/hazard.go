@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/lab/lab/internal/shell"
 	"github.com/lab/lab/internal/suggest"
 )
 
@@ -136,15 +137,5 @@ func (a Allowed) Check(plan *Plan) error {
 		missing = slices.Compact(missing)
 	}
 	return fmt.Errorf("the plan has hazards that need consent, so nothing was changed; review them, and add --allow %s",
-		shellWord(strings.Join(missing, ",")))
-}
-
-var plainWord = regexp.MustCompile(`^[\w.,:/@+=-]+$`)
-
-// shellWord quotes what users will paste into a shell, which would eat a name's quotes and expand its $.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+		shell.Word(strings.Join(missing, ",")))
 }
