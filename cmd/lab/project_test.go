@@ -89,7 +89,7 @@ func (p project) plan(ctx context.Context) (*reconcile.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	lab, err := stack.Open(spec, p.timeout)
+	lab, err := stack.Options{Timeout: p.timeout}.Open(spec)
 	if err != nil {
 		return nil, err
 	}

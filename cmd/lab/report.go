@@ -34,7 +34,7 @@ It exits with 0 whatever the page shows; lab drift and lab verify are the checks
 			}
 			var found *report.Report
 			err := f.withLab(func(lab *stack.Stack) (err error) {
-				found, err = report.ReadRest(command.Context(), lab, time.Now())
+				found, err = report.Read(command.Context(), lab, time.Now())
 				return err
 			})
 			if err != nil {

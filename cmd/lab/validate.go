@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lab/lab/internal/stack"
+	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/specs"
 )
 
@@ -36,7 +36,7 @@ func validate(f *flags) error {
 	spec, err := f.loadOffline()
 	if err == nil {
 		var ofAccess []specs.Problem
-		ofAccess, err = stack.CheckOffline(spec)
+		ofAccess, err = access.Check(spec)
 		report.Warnings = append(append(report.Warnings, spec.Warnings...), ofAccess...)
 	}
 	var text strings.Builder

@@ -28,7 +28,7 @@ It exits with 0 if they agree, 2 if one disagrees, and 1 if it could not tell.`,
 			}
 			var result *verify.Result
 			err := f.withLab(func(lab *stack.Stack) (err error) {
-				result, err = verify.RunOnRest(command.Context(), lab, limit)
+				result, err = verify.Run(command.Context(), lab, limit)
 				return err
 			})
 			if err != nil {

@@ -113,8 +113,12 @@ func (b *sqlBackend) run(ctx context.Context, into **openCatalog, call func(cont
 }
 
 func (b *sqlBackend) read(ctx context.Context, call func(context.Context, client) error) error {
-	b.slots <- struct{}{}
-	defer func() { <-b.slots }()
+	select {
+	case b.slots <- struct{}{}:
+		defer func() { <-b.slots }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	return b.run(ctx, &b.reader, call)
 }
 

@@ -29,9 +29,7 @@ func exported(l *labtest.Lab, spec string, tables bool) export.Result {
 	l.T.Helper()
 	l.Write(spec)
 	writes := l.Writes()
-	result, err := export.Live(l.T.Context(), l.Path("lab.yaml"), l.Spec(), export.Options{Tables: tables, Load: specs.Options{
-		LookupEnv: func(name string) (string, bool) { value, ok := l.Env[name]; return value, ok },
-	}})
+	result, err := export.Live(l.T.Context(), l.Path("lab.yaml"), l.Spec(), export.Options{Tables: tables, Load: specs.Options{LookupEnv: l.LookupEnv}})
 	l.Must(err)
 	l.Equal("writes of an export", l.Writes()-writes, 0)
 	for name, value := range l.Credentials() {

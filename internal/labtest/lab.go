@@ -135,13 +135,16 @@ func (l *Lab) Write(text string) {
 	l.WriteFile("lab.yaml", text)
 }
 
+// LookupEnv looks a variable up in Env.
+func (l *Lab) LookupEnv(name string) (string, bool) {
+	value, ok := l.Env[name]
+	return value, ok
+}
+
 // Spec loads lab.yaml.
 func (l *Lab) Spec() *specs.Spec {
 	l.T.Helper()
-	spec, err := specs.Load(l.Dir, specs.Options{LookupEnv: func(name string) (string, bool) {
-		value, ok := l.Env[name]
-		return value, ok
-	}})
+	spec, err := specs.Load(l.Dir, specs.Options{LookupEnv: l.LookupEnv})
 	l.Must(err)
 	return spec
 }
@@ -151,11 +154,7 @@ func (l *Lab) Open() *stack.Stack { return l.open(false) }
 
 func (l *Lab) open(destroy bool) *stack.Stack {
 	l.T.Helper()
-	open := stack.Open
-	if destroy {
-		open = stack.OpenToDestroy
-	}
-	opened, err := open(l.Spec(), 0)
+	opened, err := stack.Options{Destroy: destroy}.Open(l.Spec())
 	l.Must(err)
 	l.T.Cleanup(func() { l.Must(opened.Close()) })
 	if review := opened.Review; !l.ShowsAccess {

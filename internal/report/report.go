@@ -60,7 +60,8 @@ type expectation struct {
 }
 
 // Read reads the servers. What would stop an apply, such as a broken expectation, is part of the report.
-func Read(ctx context.Context, lab *stack.Stack, now time.Time) (*Report, error) {
+func Read(ctx context.Context, whole *stack.Stack, now time.Time) (*Report, error) {
+	lab, unchecked := whole.Rest()
 	r := &Report{Lab: lab.Spec.Name, Time: now.UTC()}
 	live, err := r.readDrift(ctx, lab)
 	if err != nil {
@@ -68,6 +69,12 @@ func Read(ctx context.Context, lab *stack.Stack, now time.Time) (*Report, error)
 	}
 	model := access.FromSpec(lab.Spec, live).In(live, nil)
 	r.addAccess(lab.Spec, model)
+	// A skipped provider could decide any expectation.
+	if len(unchecked) > 0 {
+		for i := range r.Expectations {
+			r.Expectations[i].Status, r.Expectations[i].Reasons = "undecided", []string{"not checked, since a provider is skipped"}
+		}
+	}
 	r.Data.Tables, err = readTables(ctx, lab, model)
 	return r, err
 }
@@ -116,20 +123,22 @@ func (r *Report) addAccess(spec *specs.Spec, model *access.Model) {
 			r.Namespaces++
 		}
 	}
+	r.addExpectations(spec, model)
+}
+
+func (r *Report) addExpectations(spec *specs.Spec, model *access.Model) {
 	found := model.CheckExpectations()
+	statuses, reasons := map[specs.Position]string{}, map[specs.Position][]string{}
+	note := func(status string, problems specs.Problems) {
+		for _, problem := range problems {
+			statuses[problem.Position], reasons[problem.Position] = status, append(reasons[problem.Position], problem.Message)
+		}
+	}
+	note("undecided", slices.Concat(found.Idle, found.Undecided))
+	note("broken", found.Broken)
 	for i, expected := range spec.Expect {
 		at := spec.Position("expect", i)
-		e := expectation{Claim: claim(expected), Place: at.String(), Status: "holds"}
-		note := func(status string, problems specs.Problems) {
-			for _, problem := range problems {
-				if problem.Position == at {
-					e.Status, e.Reasons = status, append(e.Reasons, problem.Message)
-				}
-			}
-		}
-		note("undecided", slices.Concat(found.Idle, found.Undecided))
-		note("broken", found.Broken)
-		r.Expectations = append(r.Expectations, e)
+		r.Expectations = append(r.Expectations, expectation{claim(expected), at.String(), cmp.Or(statuses[at], "holds"), reasons[at]})
 	}
 	order := []string{"broken", "undecided", "holds"}
 	slices.SortStableFunc(r.Expectations, func(a, b expectation) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })

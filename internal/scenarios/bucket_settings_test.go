@@ -208,7 +208,7 @@ func TestBucketSettingsMadeByHand(t *testing.T) {
 			l.Equal("requests", slices.Sorted(slices.Values(l.MinIOProxy.Requests()[before:])), []string{"GET /", "GET /lake/", "GET /minio/admin/v3/list-canned-policies"})
 
 			lab := l.Open()
-			lab.ReadBucketPolicies()
+			lab.ReadAllAccess()
 			plan, err := lab.Plan(ctx)
 			l.Must(err)
 			l.Equal("changes", len(plan.Changes), 0)

@@ -50,7 +50,7 @@ func TestFormatOneOnDisk(t *testing.T) {
 	l.Must(err)
 	spec, err := specs.Load(l.Dir, specs.Options{Overlays: []string{l.Path("next.yaml")}})
 	l.Must(err)
-	next, err := stack.Open(spec, 0)
+	next, err := stack.Options{}.Open(spec)
 	l.Must(err)
 	defer func() { l.Must(next.Close()) }()
 	plan, err := next.Plan(t.Context())

@@ -5,12 +5,12 @@ import (
 
 	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/providers/polaris"
+	"github.com/lab/lab/internal/providers/storage"
 	"github.com/lab/lab/internal/reconcile"
-	"github.com/lab/lab/specs"
 )
 
-// CheckOffline checks the access that a spec gives, with no server and no secret.
-func CheckOffline(spec *specs.Spec) (warnings []specs.Problem, err error) { return access.Check(spec) }
+// LayerOf gives the layer of access that each provider in Skippable decides.
+var LayerOf = map[string]access.Layer{SkipPolaris: access.Catalog, SkipStorage: access.Storage, SkipTrino: access.Trino}
 
 func (s *Stack) reviewAccess(plan *reconcile.Plan) error {
 	if s.Destroy {
@@ -23,7 +23,7 @@ func (s *Stack) reviewAccess(plan *reconcile.Plan) error {
 func (s *Stack) skippedLayers() (layers []access.Layer) {
 	if len(s.unchecked) > 0 {
 		for _, provider := range s.Skipped {
-			layers = append(layers, map[string]access.Layer{SkipPolaris: access.Catalog, SkipStorage: access.Storage, SkipTrino: access.Trino}[provider])
+			layers = append(layers, LayerOf[provider])
 		}
 	}
 	return layers
@@ -31,10 +31,12 @@ func (s *Stack) skippedLayers() (layers []access.Layer) {
 
 // ReadAllAccess makes the reads that follow take in what changes no plan but does decide access.
 func (s *Stack) ReadAllAccess() {
-	s.ReadBucketPolicies()
 	for _, provider := range s.Providers {
-		if management, ok := provider.(*polaris.Provider); ok {
-			management.ReadsAllGrants = true
+		switch provider := provider.(type) {
+		case *storage.Provider:
+			provider.ReadsPolicies = true
+		case *polaris.Provider:
+			provider.ReadsAllGrants = true
 		}
 	}
 }

@@ -1,16 +1,9 @@
 package stack
 
 import (
-	"time"
-
 	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/specs"
 )
-
-// OpenToDestroy returns a stack whose plan removes what the lab owns.
-func OpenToDestroy(spec *specs.Spec, timeout time.Duration) (*Stack, error) {
-	return Options{Timeout: timeout, Destroy: true}.Open(spec)
-}
 
 func (o Options) openToDestroy(spec *specs.Spec) (*Stack, error) {
 	o.Destroy = false

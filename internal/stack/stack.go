@@ -42,11 +42,6 @@ type Options struct {
 	Destroy bool
 }
 
-// Open opens the whole lab.
-func Open(spec *specs.Spec, timeout time.Duration) (*Stack, error) {
-	return Options{Timeout: timeout}.Open(spec)
-}
-
 // Open connects to nothing yet. Its error names every secret of a provider that is not at hand.
 func (o Options) Open(spec *specs.Spec) (*Stack, error) {
 	if o.Destroy {

@@ -23,15 +23,6 @@ func (s *Stack) openStorage() (err error) {
 	return err
 }
 
-// ReadBucketPolicies makes the plans that follow read each declared bucket's policy, even where the spec sets none.
-func (s *Stack) ReadBucketPolicies() {
-	for _, provider := range s.Providers {
-		if buckets, ok := provider.(*storage.Provider); ok {
-			buckets.ReadsPolicies = true
-		}
-	}
-}
-
 func (d doctor) storage(ctx context.Context) (string, error) {
 	provider := d.spec.Providers.Storage
 	if provider.Type == "local" {

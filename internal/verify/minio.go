@@ -73,11 +73,14 @@ func (v *verifier) onMinIO(ctx context.Context, t *trial) error {
 			return s3.Code(checkDelete(ctx, v.lab.Storage.Client, bucket, key, uuid.NewString())) == checkedOnly
 		})
 	}
-	for _, subject := range v.storageSubjects() {
-		client, err := v.storageClient(ctx, t, subject)
-		if err != nil {
-			return fmt.Errorf("log in as %s: %w", subject, err)
-		} else if client == nil {
+	subjects := v.storageSubjects()
+	clients, err := logIn(ctx, t, subjects, v.storageClient)
+	if err != nil {
+		return err
+	}
+	for i, subject := range subjects {
+		client := clients[i]
+		if client == nil {
 			continue
 		}
 		actor := v.model.Actor(subject)
@@ -109,18 +112,17 @@ func (v *verifier) unusedObject(target *access.Target) (bucket, key string) {
 
 // storageSubjects has each key once, however many principals hold it.
 func (v *verifier) storageSubjects() []access.Subject {
-	subjects := []access.Subject{{Kind: access.Anyone}}
+	subjects, seen := []access.Subject{{Kind: access.Anyone}}, map[string]bool{}
 	for _, holder := range v.model.Subjects() {
 		for _, name := range v.model.Actor(holder).KeyNames() {
-			if subject := (access.Subject{Kind: access.StorageUser, Name: name}); !slices.Contains(subjects, subject) {
-				subjects = append(subjects, subject)
+			if !seen[name] {
+				seen[name], subjects = true, append(subjects, access.Subject{Kind: access.StorageUser, Name: name})
 			}
 		}
 	}
 	return subjects
 }
 
-// storageClient returns nil for a subject as whom MinIO cannot be asked.
 func (v *verifier) storageClient(ctx context.Context, t *trial, subject access.Subject) (*minio.Client, error) {
 	if subject.Kind == access.Anyone {
 		return v.lab.Storage.As("", "")

@@ -3,7 +3,6 @@ package verify
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -64,22 +63,17 @@ func (v *verifier) onPolaris(ctx context.Context, t *trial) error {
 		return nil
 	}
 	t.skipEmpty("loading and changing a table", targets)
-	for _, subject := range v.model.Subjects() {
-		if subject.Kind != access.Principal {
+	subjects := v.model.Subjects()
+	sessions, err := logIn(ctx, t, subjects, v.polarisSession)
+	if err != nil {
+		return err
+	}
+	for i, subject := range subjects {
+		session := sessions[i]
+		if session == nil {
 			continue
 		}
-		clientID, clientSecret := v.logins.Principal(subject.Name)
-		if clientID == "" || clientSecret == "" {
-			t.skip(noSecret, subject.Name)
-			continue
-		}
-		if works, err := v.logins.Polaris.CanLogIn(ctx, clientID, clientSecret); err != nil {
-			return fmt.Errorf("log in as %s: %w", subject, err)
-		} else if !works {
-			t.skip(refusedSecret, subject.Name)
-			continue
-		}
-		session, actor := v.logins.Polaris.As(clientID, clientSecret), v.model.Actor(subject)
+		actor := v.model.Actor(subject)
 		for _, p := range polarisProbes {
 			m := &method{subject.Name, p.action, p.how, func(ctx context.Context, target *access.Target) (answer, error) {
 				return p.send(ctx, session, p.path(target, v.unused))
@@ -92,6 +86,22 @@ func (v *verifier) onPolaris(ctx context.Context, t *trial) error {
 		}
 	}
 	return nil
+}
+
+func (v *verifier) polarisSession(ctx context.Context, t *trial, subject access.Subject) (*restapi.Session, error) {
+	if subject.Kind != access.Principal {
+		return nil, nil
+	}
+	clientID, clientSecret := v.logins.Principal(subject.Name)
+	if clientID == "" || clientSecret == "" {
+		t.skip(noSecret, subject.Name)
+		return nil, nil
+	}
+	if works, err := v.logins.Polaris.CanLogIn(ctx, clientID, clientSecret); err != nil || !works {
+		t.skip(refusedSecret, subject.Name)
+		return nil, err
+	}
+	return v.logins.Polaris.As(clientID, clientSecret), nil
 }
 
 func (p polarisProbe) verdict(actor *access.Actor, target *access.Target) access.Verdict {

@@ -3,6 +3,7 @@ package verify
 import (
 	"slices"
 	"sort"
+	"sync"
 
 	"github.com/lab/lab/internal/access"
 	"github.com/lab/lab/internal/kind"
@@ -16,7 +17,9 @@ type trial struct {
 	order   []expectation
 	targets map[expectation][]*access.Target
 	// alike counts the tables and views for which a neighbour stands.
-	alike   int
+	alike int
+
+	mutex   sync.Mutex
 	skipped map[string]map[string]bool
 }
 
@@ -34,8 +37,10 @@ func newTrial(layer access.Layer, limit int) *trial {
 	return &trial{layer: layer, limit: limit, targets: map[expectation][]*access.Target{}, skipped: map[string]map[string]bool{}}
 }
 
-// skip notes that something is not tried for a subject or a target.
+// skip notes that something is not tried for a subject or a target. Only it may be called concurrently.
 func (t *trial) skip(reason, name string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
 	if t.skipped[reason] == nil {
 		t.skipped[reason] = map[string]bool{}
 	}

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"regexp"
 	"sync"
@@ -48,13 +47,16 @@ func (v *verifier) onTrino(ctx context.Context, t *trial) error {
 			served[catalog] = append(served[catalog], target)
 		}
 	}
-	for _, subject := range v.model.Subjects() {
-		user, err := v.trinoUser(ctx, t, subject)
-		if err != nil {
-			return fmt.Errorf("run a query as %s: %w", subject, err)
-		} else if user == nil {
+	subjects := v.model.Subjects()
+	clients, err := logIn(ctx, t, subjects, v.trinoClient)
+	if err != nil {
+		return err
+	}
+	for i, subject := range subjects {
+		if clients[i] == nil {
 			continue
 		}
+		user := trinoUser{subject.String(), v.model.Actor(v.inTrino(subject)), clients[i]}
 		for _, catalog := range catalogs {
 			user.addProbes(t, catalog, served[catalog], columns, v.unused)
 		}
@@ -62,12 +64,16 @@ func (v *verifier) onTrino(ctx context.Context, t *trial) error {
 	return nil
 }
 
-// trinoUser returns nil for a subject as whom Trino cannot be asked.
-func (v *verifier) trinoUser(ctx context.Context, t *trial, subject access.Subject) (*trinoUser, error) {
-	who := subject.String()
+// inTrino gives anyone a name, since Trino wants one.
+func (v *verifier) inTrino(subject access.Subject) access.Subject {
 	if subject.Kind == access.Anyone {
-		subject = access.Subject{Kind: access.TrinoUser, Name: v.unused}
+		return access.Subject{Kind: access.TrinoUser, Name: v.unused}
 	}
+	return subject
+}
+
+func (v *verifier) trinoClient(ctx context.Context, t *trial, subject access.Subject) (*trinoclient.Client, error) {
+	who, subject := subject.String(), v.inTrino(subject)
 	switch {
 	case subject.Kind == access.StorageUser:
 		return nil, nil
@@ -78,17 +84,17 @@ func (v *verifier) trinoUser(ctx context.Context, t *trial, subject access.Subje
 		t.skip("users whose name does not fit in an HTTP header", who)
 		return nil, nil
 	}
-	user := &trinoUser{who, v.model.Actor(subject), v.logins.Trino.As(subject.Name)}
+	client := v.logins.Trino.As(subject.Name)
 	if !v.lab.Spec.Providers.Trino.Password.IsSet() || subject.Name == v.logins.Trino.User {
-		return user, nil
+		return client, nil
 	}
 	// A refused impersonation would pass for a refusal of every action.
-	result, err := user.client.Run(ctx, "SELECT 1", user.client.Deadline())
+	result, err := client.Run(ctx, "SELECT 1", client.Deadline())
 	if result.Failure == trinoclient.Denied || remote.As(err).Status == http.StatusForbidden {
 		t.skip("users whom providers.trino.user may not impersonate, or who may run no query", who)
 		return nil, nil
 	}
-	return user, err
+	return client, err
 }
 
 func (u *trinoUser) addProbes(t *trial, catalog string, targets []*access.Target, columns map[*access.Target]func() (string, error), unused string) {

@@ -12,9 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lab/lab/internal/access"
+	"github.com/lab/lab/internal/parallel"
 	"github.com/lab/lab/internal/reconcile"
 	"github.com/lab/lab/internal/stack"
 )
@@ -22,7 +21,7 @@ import (
 // DefaultLimit is how many probes one server gets, unless that would leave someone's kind of access untried.
 const DefaultLimit = 2000
 
-const probesInFlight = 8
+const requestsInFlight = 8
 
 // An answer is what a server said to a probe. It is neither allowed nor refused if unclear says why.
 type answer struct {
@@ -51,7 +50,8 @@ type verifier struct {
 
 // Run tries the servers, each with about limit probes, or with all if that is zero.
 func Run(ctx context.Context, lab *stack.Stack, limit int) (*Result, error) {
-	v, err := read(ctx, lab)
+	rest, _ := lab.Rest()
+	v, err := read(ctx, rest)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,21 @@ func Run(ctx context.Context, lab *stack.Stack, limit int) (*Result, error) {
 			return nil, err
 		}
 	}
+	result.noteSkipped(lab)
 	return result, nil
+}
+
+// noteSkipped lists the skipped providers, and the catalogs that go with them, as not tried.
+func (r *Result) noteSkipped(lab *stack.Stack) {
+	for _, provider := range lab.Skipped {
+		layer := stack.LayerOf[provider]
+		r.NotTried = slices.DeleteFunc(r.NotTried, func(other NotTried) bool { return other.Layer == layer })
+		r.NotTried = append(r.NotTried, NotTried{layer, "everything, since it is skipped", []string{provider}})
+	}
+	catalogs := slices.DeleteFunc(slices.Sorted(maps.Keys(lab.Spec.Catalogs)), func(name string) bool { return !lab.Skips(name) })
+	if len(catalogs) > 0 {
+		r.NotTried = append(r.NotTried, NotTried{access.Catalog, "catalogs that need a skipped provider, on any server", catalogs})
+	}
 }
 
 func read(ctx context.Context, lab *stack.Stack) (*verifier, error) {
@@ -95,24 +109,30 @@ func read(ctx context.Context, lab *stack.Stack) (*verifier, error) {
 	return v, err
 }
 
+// logIn returns the client of each subject, or nil for one as whom the server cannot be asked.
+func logIn[Client any](ctx context.Context, t *trial, subjects []access.Subject,
+	as func(context.Context, *trial, access.Subject) (*Client, error),
+) ([]*Client, error) {
+	return parallel.Map(ctx, requestsInFlight, subjects, func(ctx context.Context, subject access.Subject) (*Client, error) {
+		client, err := as(ctx, t, subject)
+		if err != nil {
+			err = fmt.Errorf("log in as %s: %w", subject, err)
+		}
+		return client, err
+	})
+}
+
 // run sends the chosen probes side by side, and adds their outcome to the result in a fixed order.
 func (t *trial) run(ctx context.Context, result *Result) error {
 	probes, leftOut := t.choose()
-	answers := make([]answer, len(probes))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(probesInFlight)
-	for i, p := range probes {
-		group.Go(func() (err error) {
-			if err = ctx.Err(); err != nil {
-				return err
-			}
-			if answers[i], err = p.send(ctx, p.target); err != nil {
-				return fmt.Errorf("as %s, on %s, try to %s: %w", p.who, p.target.ID, p.how, err)
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+	answers, err := parallel.Map(ctx, requestsInFlight, probes, func(ctx context.Context, p probe) (answer, error) {
+		got, err := p.send(ctx, p.target)
+		if err != nil {
+			err = fmt.Errorf("as %s, on %s, try to %s: %w", p.who, p.target.ID, p.how, err)
+		}
+		return got, err
+	})
+	if err != nil {
 		return err
 	}
 	counts := Counts{LeftOut: leftOut}

@@ -3,12 +3,13 @@
 /** @typedef {"catalog" | "trino" | "storage"} Layer */
 /** @typedef {{name: string, kind: string, column: number, layer?: Layer, parent: number}} GraphNode */
 /** @typedef {{from: number, to: number, layer: Layer, gives?: string[], partly?: boolean, origin?: string}} Edge */
-/** @typedef {{node: number, layers: Layer[], enforced: boolean, cells: number[]}} Row */
+/** @typedef {{node: number, layers: Layer[], enforced: boolean, runs: [number, number][], cells: number[]}} Row */
 /** @typedef {{id: string, time: string, operation: string, rows: ?number, files: ?number, bytes: ?number}} Snapshot */
 /** @typedef {{name: string, fault?: string, count: number, current: ?Snapshot, snapshots: Snapshot[]}} Table */
 
 /** @type {{nodes: GraphNode[], edges: Edge[], matrix: Row[], tables: Table[]}} */
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
+for (const row of data.matrix) row.cells = row.runs.flatMap(([cell, count]) => Array(count).fill(cell));
 
 /** @type {Layer[]} */
 const LAYERS = ["catalog", "trino", "storage"];
