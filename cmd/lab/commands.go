@@ -12,6 +12,6 @@ func commands() []*cobra.Command {
 		newExplainCommand(), newAccessCommand(), newVerifyCommand(), newReportCommand(),
 		newConnectCommand(),
 		newTableCommand(), newMaintainCommand(),
-		newCompletionCommand(),
+		newCompletionCommand(), newVersionCommand(),
 	}
 }

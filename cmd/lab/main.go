@@ -60,9 +60,12 @@ Exit codes: 0 for success, 1 for an error, 2 when it ran and found a difference.
 		Example: `  lab init && lab apply --yes   # a lakehouse in this folder, with no server
   lab plan                      # what would change
   lab drift                     # exit 2 if the stack differs from the spec`,
+		Version:       thisBuild().Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.Flags().Bool("version", false, "print lab's version")
+	root.SetVersionTemplate(thisBuild().String())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
