@@ -1,11 +1,11 @@
 package scenarios
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/lab/lab/internal/bench/model"
 	"github.com/lab/lab/internal/export"
 	"github.com/lab/lab/internal/labtest"
 	"github.com/lab/lab/internal/reconcile"
@@ -14,38 +14,11 @@ import (
 	"github.com/lab/lab/specs"
 )
 
-// largeLab has 2,000 namespaces, 1,000 principals and 500 roles of each kind with 40 grants each.
-func largeLab() string {
-	const namespaces, principals, roles = 2000, 1000, 500
-	var spec strings.Builder
-	spec.WriteString("catalogs:\n  c:\n    type: polaris\n    location: s3://lake/c\n    storage: {endpoint: '${S3_URL}', stsUnavailable: true}\n    namespaces:\n")
-	for i := range namespaces {
-		fmt.Fprintf(&spec, "      n%d:\n", i)
-	}
-	spec.WriteString("    roles:\n")
-	for i := range roles {
-		var names []string
-		for j := range 8 {
-			names = append(names, fmt.Sprint("n", (4*i+j)%namespaces))
-		}
-		fmt.Fprintf(&spec, "      r%d: {grants: [{namespaces: [%s], privileges: [NAMESPACE_LIST, NAMESPACE_READ_PROPERTIES, TABLE_LIST, TABLE_READ_PROPERTIES, TABLE_READ_DATA]}]}\n",
-			i, strings.Join(names, ", "))
-	}
-	spec.WriteString("roles:\n")
-	for i := range roles {
-		fmt.Fprintf(&spec, "  r%d: {catalogRoles: [c.r%[1]d]}\n", i)
-	}
-	spec.WriteString("principals:\n")
-	for i := range principals {
-		fmt.Fprintf(&spec, "  p%d: {roles: [r%d]}\n", i, i%roles)
-	}
-	return spec.String()
-}
-
-// With the stand-in, time and memory include the server's.
+// BenchmarkLargeLab runs the commands that read, at ten times the large size of make bench. With the stand-in, time and memory include the server's.
 func BenchmarkLargeLab(b *testing.B) {
 	l := unreachedS3(labtest.New(b).WithPolaris())
-	l.Write(largeLab())
+	_, declared, _ := strings.Cut(string(model.Large(10).Spec("${S3_URL}")), "\ncatalogs:\n")
+	l.Write("catalogs:\n" + declared)
 	lab := l.Open()
 	plan, err := lab.Plan(b.Context())
 	l.Must(err)
