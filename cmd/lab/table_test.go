@@ -91,11 +91,18 @@ load().transaction().set_properties({"s3.secret-access-key": "planted"}).commit_
 	lab.runs(t, 0, "table tag T audit --snapshot "+first.ID, "Created the tag")
 	lab.runs(t, 0, "table tag T audit --snapshot "+first.ID, "already")
 	lab.runs(t, 0, "table branch T side", "Created the branch")
-	lab.runs(t, 0, "table rollback T --branch side --before "+third.ID, "to "+second.ID)
+	undo := func(output string) {
+		t.Helper()
+		_, command, _ := strings.Cut(output, "this undoes it: lab ")
+		lab.runs(t, 0, strings.TrimSpace(command), "to "+third.ID)
+	}
+	onSide := lab.runs(t, 0, "table rollback T --branch side --before "+third.ID, "to "+second.ID)
 	reads("--branch side", "1 2 3")
-	lab.runs(t, 0, "table rollback T --tag audit", "--snapshot "+third.ID+" undoes")
+	onMain := lab.runs(t, 0, "table rollback T --tag audit")
+	undo(onSide)
+	reads("--branch side", "1 2 3 4")
 	reads("--at -0", "1 2")
-	lab.runs(t, 0, "table rollback T --snapshot "+third.ID)
+	undo(onMain)
 	for line, want := range map[string]string{
 		"table tag T audit": "does not move it", "table branch T audit": "does not move it", "table tag T main": "another name",
 		"table branch T main --delete": "never removes main", "table branch T audit --delete": "is a tag",

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lab/lab/internal/catalogs"
 	"github.com/lab/lab/internal/render"
+	"github.com/lab/lab/internal/shell"
 )
 
 // A RefChange is what happened to a branch or a tag. Its JSON form is part of lab's output.
@@ -36,7 +37,7 @@ func (c RefChange) String() string {
 		page.Line("The %s is at snapshot %s already.", ref, c.After)
 	default:
 		page.Line("Moved the %s from snapshot %s to %s.", ref, c.Before, c.After)
-		page.Line("Until it expires, a rollback with --snapshot %s undoes this.", c.Before)
+		page.Line("Until the former expires, this undoes it: lab table rollback %s --branch %s --snapshot %s", shell.Word(c.Table), shell.Word(c.Name), c.Before)
 	}
 	return page.String()
 }
