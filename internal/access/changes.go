@@ -16,6 +16,8 @@ func Changes(before, after *Model) []reconcile.AccessChange {
 	subjects = slices.Compact(subjects)
 	// What anyone gains matters most, so it comes first.
 	subjects = append([]Subject{{Kind: Anyone}}, subjects[:len(subjects)-1]...)
+	// In a skipped layer, anyone might gain anything on whatever is new.
+	layers := slices.DeleteFunc(slices.Clone(Layers), func(layer Layer) bool { return layer != Catalog && slices.Contains(after.skipped, layer) })
 	changes := []reconcile.AccessChange{}
 	for _, subject := range subjects {
 		if subject.Kind == TrinoUser && slices.Contains(subjects, Subject{Principal, subject.Name}) {
@@ -29,7 +31,7 @@ func Changes(before, after *Model) []reconcile.AccessChange {
 		}
 		for _, catalog := range after.catalogs {
 			for _, action := range Actions {
-				for _, layer := range Layers {
+				for _, layer := range layers {
 					if old := before.targets[catalog.ID]; layer != Trino || after.Has(layer, catalog) || old != nil && before.Has(layer, old) {
 						c.compare(layer, action, catalog)
 					}

@@ -46,7 +46,13 @@ func (a *Actor) Explain(t *Target) Explanation {
 				fixes.add(action, a.fixes(layer, action, t, why)...)
 			}
 		}
+		fixes.noteRivalRules()
 		explanation.Layers[layer] = Explained{a.allowed(layer, t), a.m.Has(layer, t), append(reasons.lines(), a.remarks(layer, t)...), fixes.lines()}
+	}
+	if a.m.targets[t.ID] == nil {
+		catalog := explanation.Layers[Catalog]
+		catalog.Reasons = append(catalog.Reasons, "lab has not looked whether this table exists, and answers as if it did")
+		explanation.Layers[Catalog] = catalog
 	}
 	return explanation
 }
@@ -228,7 +234,7 @@ func (a *Actor) remarks(layer Layer, t *Target) []string {
 	case layer == Storage && !a.m.Has(layer, t):
 		return []string{"the files are not on a MinIO of this lab, so lab does not know who can reach them"}
 	case layer == Storage && t.catalog.vends:
-		return []string{"the catalog also hands out short-lived keys, for just what its grants give"}
+		return []string{"that is without the short-lived keys that the catalog hands out, which allow just what its grants give"}
 	case layer == Catalog && !t.catalog.enforced:
 		return []string{"no server holds this catalog's roles, so they take effect only through a mirror"}
 	case layer == Catalog && a.Holds(t).Has(privilege.Of("CATALOG_MANAGE_ACCESS")):

@@ -21,6 +21,8 @@ func (a *Actor) fixes(layer Layer, action Action, t *Target, why *trace) []strin
 		return []string{a.grantFix(action, t)}
 	case layer == Trino && (a.Kind == Principal || a.Kind == TrinoUser):
 		return a.ruleFixes(action, t, why)
+	case layer == Storage && t.catalog.vends && a.Kind == Principal && a.inCatalog(action, t) == Yes:
+		return nil // It gets a key from the catalog.
 	case layer == Storage && (a.Kind == Principal || a.Kind == StorageUser) && !t.is(kind.View):
 		return []string{a.keyFix(action, t)}
 	}
@@ -113,6 +115,21 @@ func (a *Actor) ruleFixes(action Action, t *Target, why *trace) (fixes []string)
 		who += ", table: " + scalar(anyOf(t.table))
 	}
 	return append(fixes, fmt.Sprintf("put {%s, privileges: [%s]} first in trino.rules.tables", who, strings.Join(given, ", ")))
+}
+
+// noteRivalRules warns where several fixes each want the first place in one section of the rules, as the last would hide the others.
+func (b *byActions) noteRivalRules() {
+	for _, section := range []string{"trino.rules.catalogs", "trino.rules.tables"} {
+		rivals := slices.DeleteFunc(slices.Clone(b.texts), func(text string) bool { return !strings.HasSuffix(text, " first in "+section) })
+		if len(rivals) < 2 {
+			continue
+		}
+		for _, action := range Actions {
+			if slices.ContainsFunc(rivals, func(text string) bool { return slices.Contains(b.actions[text], string(action)) }) {
+				b.add(action, "join the rules above for "+section+" into one, since Trino uses only the first that matches")
+			}
+		}
+	}
 }
 
 func (a *Actor) keyFix(action Action, t *Target) string {

@@ -115,6 +115,31 @@ func TestEachFixAllowsWhatWasRefused(t *testing.T) {
 	}
 }
 
+func TestAnExplanationGivesNoMisleadingAdvice(t *testing.T) {
+	explain := func(spec, name string, known ...string) map[Layer]Explained {
+		m := Offline(load(t, spec), known...)
+		target, err := m.Find(name)
+		must(t, err)
+		return m.Actor(Subject{Principal, "ann"}).Explain(target).Layers
+	}
+	noRules := small("", "", "trino: {rules: {catalogs: [{allow: all}]}}")
+	fixes := explain(noRules, "c.raw")[Trino].Fixes
+	equal(t, "the last fix", fixes[len(fixes)-1],
+		"read, write, create, drop: join the rules above for trino.rules.tables into one, since Trino uses only the first that matches")
+
+	doubts := func(layers map[Layer]Explained) bool {
+		return strings.Contains(strings.Join(layers[Catalog].Reasons, "\n"), "whether this table exists")
+	}
+	equal(t, "doubt of an unknown table", doubts(explain(noRules, "c.raw.unknown")), true)
+	equal(t, "doubt of a known table", doubts(explain(noRules, "c.raw.unknown", "c.raw.unknown")), false)
+
+	static := small("{privileges: [read]}", "", "")
+	vending := strings.Replace(static, "type: polaris\n", "type: polaris\n    storage: {stsUnavailable: false}\n", 1)
+	for spec, needsKey := range map[string]bool{static: true, vending: false} {
+		equal(t, "a key is asked for", strings.HasPrefix(explain(spec, "c.raw")[Storage].Fixes[0], "read"), needsKey)
+	}
+}
+
 func TestAnExpectationThatNoServerGuardsIsWeak(t *testing.T) {
 	warnings, err := Check(load(t, `version: 1
 name: test
