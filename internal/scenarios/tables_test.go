@@ -32,13 +32,16 @@ func TestTables(t *testing.T) {
 	}
 }
 
-// lostMetadata comes last, as it leaves a table that cannot be dropped.
+// lostMetadata ends with the advice of lab table check.
 func lostMetadata(h *lakehouse) {
 	h.Apply(h.tables("lost: {columns: [id long]}"))
 	h.ask("raw.lost", "t.io.delete(t.metadata_location)")
 	if output := h.Take(step{Name: "a lost file is not an absent table", Fails: true}); !strings.Contains(output, "its metadata file is gone") {
 		h.T.Errorf("the plan says:\n%s", output)
 	}
+	h.python(`catalog.drop_table("raw.lost")`)
+	h.Apply(h.tables("lost: {columns: [id long]}"))
+	h.hasTables("lost")
 }
 
 // Catalogs number fields in different orders, so this prints no field ids.

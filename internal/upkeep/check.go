@@ -41,6 +41,8 @@ type Checkup struct {
 	Files    int       `json:"files"`
 	Findings []Finding `json:"findings"`
 	Warnings []string  `json:"warnings"`
+
+	isPartial bool
 }
 
 type checker struct {
@@ -119,6 +121,7 @@ func (l Lakehouse) Check(ctx context.Context, name *tables.Name) (*Checkup, erro
 		return cmp.Or(strings.Compare(a.Table, b.Table), strings.Compare(a.Folder, b.Folder), strings.Compare(a.Problem, b.Problem))
 	})
 	slices.Sort(c.Warnings)
+	c.isPartial = len(c.errs) > 0 || ctx.Err() != nil
 	return &c.Checkup, errors.Join(append(c.errs, ctx.Err())...)
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -86,6 +87,16 @@ write("raw.far", t.metadata_location, text.replace(t.current_snapshot().manifest
 	_, err = k.house.Maintain(t.Context(), nil, Options{Act: true})
 	k.fails(err, "lab table check c.raw.empty")
 	k.is(`len(snapshots("raw.kept")), exists("raw.kept", kept)`, "1 True")
+}
+
+func TestACheckThatFailsClaimsNoSuccess(t *testing.T) {
+	t.Parallel()
+	k := sqliteLake(t)
+	k.run(`write("raw.bad", make("raw.bad", 1).current_snapshot().manifest_list, b"not Avro")`)
+	checkup, err := k.house.Check(t.Context(), k.name("c.raw.bad"))
+	if text := checkup.String(); err == nil || !strings.Contains(text, "not all of it could be checked") {
+		t.Errorf("the error is %v, and the text:\n%s", err, text)
+	}
 }
 
 func TestCheck(t *testing.T) {

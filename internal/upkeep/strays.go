@@ -15,7 +15,11 @@ import (
 	"github.com/lab/lab/internal/tables"
 )
 
-const registerAdvice = "an engine's register_table"
+const (
+	registerAdvice = "an engine's register_table"
+	// An engine's DROP TABLE loads the table first, and so does lab, to see whose it is.
+	dropAdvice = "drop the table with a client that does not load it, such as PyIceberg's drop_table"
+)
 
 // explainRest reports the listed files that the checked tables do not use, unless another table does.
 func (c *checker) explainRest(ctx context.Context, name *tables.Name) {
@@ -25,7 +29,7 @@ func (c *checker) explainRest(ctx context.Context, name *tables.Name) {
 		maps.DeleteFunc(c.listed, isUsed)
 	}
 	for _, finding := range c.lost {
-		finding.Advice = restoreAdvice + ", or drop the table from the catalog."
+		finding.Advice = restoreAdvice + ", or " + dropAdvice + ". If the spec declares it, the next apply makes it anew, empty."
 	}
 	for folder, strays := range c.byFolder() {
 		sortFiles(strays)
@@ -35,8 +39,8 @@ func (c *checker) explainRest(ctx context.Context, name *tables.Name) {
 		case owner != nil && owner.isOpaque:
 			if owner.lost != nil && newest != "" {
 				owner.lost.Folder = folder
-				owner.lost.Advice = fmt.Sprintf("%s. Or drop the table without a purge, and give %s the newest metadata that is left, which lacks the later commits: %s",
-					restoreAdvice, registerAdvice, newest)
+				owner.lost.Advice = fmt.Sprintf("%s. Or %s, and give %s the newest metadata that is left, which lacks the later commits: %s",
+					restoreAdvice, dropAdvice, registerAdvice, newest)
 			}
 			continue
 		case owner != nil:

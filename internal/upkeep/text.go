@@ -37,6 +37,8 @@ func (c *Checkup) String() string {
 	verdict := "no problem found."
 	if len(c.Findings) > 0 {
 		verdict = render.Number(len(c.Findings), "problem") + ". Nothing was changed."
+	} else if c.isPartial {
+		verdict = "not all of it could be checked."
 	}
 	page.Line("Checked %s and %s: %s", render.Number(c.Tables, "table"), render.Number(c.Files, "file"), verdict)
 	return page.String()
