@@ -102,6 +102,9 @@ func TestRemoval(t *testing.T) {
 		{name: "contents are named briefly", live: role(holds("g", "f", "e", "d", "c", "\x1b")), refused: `it holds "\x1b", c, d, e, f and more;`},
 		{name: "destroy removes what it can", destroy: true, live: append(nested(holds("table t")), thing("r")), plan: []string{
 			"delete role r !delete:r", "stays: catalog db, because it holds namespace n", "stays: namespace n, because it holds table t"}},
+		{name: "destroy changes nothing to clear an obstacle", destroy: true,
+			live: role(func(r *resource) { r.Obstacle = reconcile.Obstacle{Reason: "it is stuck", Fix: "loosen it"} }),
+			plan: []string{"stays: role r, because it is stuck; loosen it, apply that, and destroy again"}},
 		{name: "destroy leaves the spared with their links", destroy: true, spared: "p", live: parse("p r2 p>r1 p>r2", thing("r1", protected)), plan: []string{
 			"delete assignment p>r2", "delete role r2 !delete:r2", "stays: principal p, because it is spared", "stays: role r1, because it is protected"}},
 	})

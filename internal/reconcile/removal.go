@@ -85,7 +85,7 @@ func (r *removal) decide(id ID) bool {
 func (r *removal) keep(live *Resource, reason, fix string) {
 	switch {
 	case r.Destroy && fix != "" && fix == live.Obstacle.Fix:
-		r.stays = append(r.stays, Stay{live.ID.kind, live.name(), reason + "; " + fix})
+		r.stays = append(r.stays, Stay{live.ID.kind, live.name(), reason + "; " + fix + ", apply that, and destroy again"})
 	case r.Destroy:
 		r.stays = append(r.stays, Stay{live.ID.kind, live.name(), reason})
 	case fix == "":
