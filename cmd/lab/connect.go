@@ -40,7 +40,7 @@ Only "snowflake --table" contacts a server, to see whether a partition change is
   lab connect env --as lab_tech --out secrets/lab_tech.sh --reveal
   lab connect trino --as lab_tech --catalog analytics --internal
   lab connect snowflake --as lab_reader --grants --warehouse compute_wh
-  lab connect snowflake --table analytics.raw.events`,
+  lab connect snowflake --table analytics.raw.events   # a table that the spec declares`,
 		ValidArgs: connect.Engines(),
 		RunE: func(command *cobra.Command, args []string) error {
 			f.request.Engine = args[0]

@@ -67,7 +67,7 @@ func labCalls(line string) (calls [][]string) {
 			atStart, inCall = !strings.ContainsAny(word[len(word)-1:], "<>"), false
 		case inCall:
 			calls[len(calls)-1] = append(calls[len(calls)-1], strings.Trim(word, `'"`))
-		case atStart && filepath.Base(word) == "lab":
+		case atStart && filepath.Base(word) == "lab" && !strings.Contains(word, "="):
 			calls, inCall = append(calls, nil), true
 		default:
 			atStart = atStart && leadIn.MatchString(word)
@@ -181,5 +181,37 @@ func TestLinksInTheManualResolve(t *testing.T) {
 	}
 	if checked < 100 {
 		t.Errorf("only %d links were found", checked)
+	}
+}
+
+func TestTheReadmeShowsTheRealPlanOfItsSpec(t *testing.T) {
+	text, err := os.ReadFile("../../README.md")
+	must(t, err)
+	shown := regexp.MustCompile("(?s)```yaml\n(.*?)```\n\n```\n\\$ lab plan\n(.*?)```").FindStringSubmatch(string(text))
+	if shown == nil {
+		t.Fatal("the README has no spec with a plan below it")
+	}
+	lab := newProject(t, shown[1], nil)
+	if plan := lab.succeeds(t, "plan"); plan != shown[2] {
+		t.Errorf("the plan is:\n%s", plan)
+	}
+	lab.succeeds(t, "apply", "--yes")
+	lab.succeeds(t, "drift")
+}
+
+func TestEveryWarningCodeIsInTheManual(t *testing.T) {
+	listed, code := readPage(t, "../../docs/warnings.md").prose, regexp.MustCompile(`(?:Code: |\.Warn\(|\.warning\()"([a-z-]+)"`)
+	found := 0
+	for _, path := range inRepository(t, "internal/*/*.go", "internal/providers/*/*.go") {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		for _, match := range code.FindAllSubmatch(text, -1) {
+			if found++; !strings.HasSuffix(path, "_test.go") && !strings.Contains(listed, "| `"+string(match[1])+"` |") {
+				t.Errorf("%s: docs/warnings.md lacks %s", path, match[1])
+			}
+		}
+	}
+	if found < 20 {
+		t.Errorf("only %d warnings were found", found)
 	}
 }
