@@ -67,7 +67,7 @@ func launch(ctx context.Context, args []string) error {
 		return err
 	}
 	spent := cost{Wall: time.Since(start), CPU: command.ProcessState.UserTime() + command.ProcessState.SystemTime()}
-	spent.PeakBytes = int64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	spent.PeakBytes = command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS != "darwin" {
 		spent.PeakBytes *= 1024
 	}

@@ -73,7 +73,7 @@ func TestEverySpecInTheRepositoryIsValid(t *testing.T) {
 	must(t, fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
 		extension := filepath.Ext(path)
 		// These files are other tools'.
-		if err != nil || entry.IsDir() || extension != ".yaml" && extension != ".md" || strings.HasPrefix(path, "internal/importer/") || entry.Name() == "compose.yaml" {
+		if err != nil || entry.IsDir() || extension != ".yaml" && extension != ".md" || strings.HasPrefix(path, "internal/importer/") || strings.HasPrefix(entry.Name(), "compose.") {
 			return err
 		}
 		text, err := os.ReadFile(filepath.Join(root, path))
