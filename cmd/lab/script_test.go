@@ -17,7 +17,7 @@ import (
 )
 
 // TestMain puts a lab on the PATH: the one in the folder LAB_TEST_BIN, or else this binary.
-// The tests start it hundreds of times, and under the race detector each start costs seconds.
+// The tests start it hundreds of times, which is slow under the race detector.
 func TestMain(m *testing.M) {
 	bin := os.Getenv("LAB_TEST_BIN")
 	if bin == "" {
