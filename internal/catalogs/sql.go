@@ -96,7 +96,7 @@ func (b *sqlBackend) run(ctx context.Context, into **openCatalog, call func(cont
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, catalog.ErrNoSuchNamespace), errors.Is(err, catalog.ErrNoSuchTable), b.database.lacksTables(err):
+	case errors.Is(err, catalog.ErrNoSuchNamespace), errors.Is(err, catalog.ErrNoSuchTable), errors.Is(err, catalog.ErrNoSuchView), b.database.lacksTables(err):
 		return ErrAbsent
 	case errors.Is(err, catalog.ErrNamespaceAlreadyExists), errors.Is(err, catalog.ErrTableAlreadyExists):
 		return ErrTaken

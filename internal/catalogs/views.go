@@ -8,6 +8,8 @@ import (
 	"github.com/apache/iceberg-go/catalog"
 	"github.com/apache/iceberg-go/catalog/rest"
 	"github.com/apache/iceberg-go/view"
+
+	"github.com/lab/lab/internal/sqlcatalog"
 )
 
 // lab manages views on REST catalogs only.
@@ -31,22 +33,40 @@ func (c *Catalog) writeView(ctx context.Context, name []string, call func(contex
 	})
 }
 
-// LoadView returns a view's metadata.
-func (c *Catalog) LoadView(ctx context.Context, name []string) (view.Metadata, error) {
+func (c *Catalog) loadView(ctx context.Context, name []string) (*view.View, error) {
 	if err := c.checkName(name); err != nil {
 		return nil, err
 	}
-	return read(ctx, c, func(ctx context.Context, library client) (view.Metadata, error) {
+	return read(ctx, c, func(ctx context.Context, library client) (*view.View, error) {
 		server, err := onREST(library)
 		if err != nil {
 			return nil, err
 		}
-		loaded, err := server.LoadView(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		return loaded.Metadata(), nil
+		return server.LoadView(ctx, name)
 	})
+}
+
+// LoadView returns a view's metadata.
+func (c *Catalog) LoadView(ctx context.Context, name []string) (view.Metadata, error) {
+	loaded, err := c.loadView(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return loaded.Metadata(), nil
+}
+
+// ViewFile returns the location of a view's metadata file. It also knows the views that engines keep in a SQL catalog.
+func (c *Catalog) ViewFile(ctx context.Context, name []string) (string, error) {
+	if c.IsSQL() {
+		return read(ctx, c, func(ctx context.Context, library client) (string, error) {
+			return library.(*sqlcatalog.Catalog).ViewFile(ctx, name)
+		})
+	}
+	loaded, err := c.loadView(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	return loaded.MetadataLocation(), nil
 }
 
 // CreateView is sent once; see remote.Write.

@@ -73,6 +73,17 @@ func (c *Catalog) LoadTable(ctx context.Context, name table.Identifier) (*table.
 	return table.NewFromLocation(ctx, name, locations[last], c.fileIO, nil)
 }
 
+// ViewFile returns the location of a view's metadata file.
+func (c *Catalog) ViewFile(ctx context.Context, name table.Identifier) (string, error) {
+	namespace, last := split(name)
+	locations, err := c.reading().pairs(ctx,
+		`SELECT table_name, metadata_location FROM iceberg_tables`+whereNamed+` AND `+c.rowType()+` = '`+viewType+`'`, namespace, last)
+	if err == nil && locations[last] == "" {
+		err = catalog.ErrNoSuchView
+	}
+	return locations[last], err
+}
+
 func (c *Catalog) fileIO(ctx context.Context) (iceio.IO, error) { return c.files(ctx), nil }
 
 // CreateTable needs catalog.WithLocation.

@@ -52,12 +52,12 @@ func newCleanup(s *survey) *cleanup {
 	return c
 }
 
-// watchFolder has the survey look for other tables' files in the folder of one.
+// watchFolder has the survey look in a table's folder for the files of other tables, and of views.
 func (c *cleanup) watchFolder(report *TableReport, location string) {
 	c.turn.Lock()
 	defer c.turn.Unlock()
 	folder := files.Folder(location)
-	c.folders[folder] = append(c.folders[folder], report)
+	c.folders[folder], c.withViews = append(c.folders[folder], report), true
 }
 
 func (c *cleanup) noteSharing(user, location string) {

@@ -73,7 +73,7 @@ func newestMetadata(found []tables.File) (newest string) {
 	return newest
 }
 
-// isView reads the metadata, because a SQL catalog does not tell where its views lie. What cannot be read is no view.
+// isView reads the metadata, because no catalog lists a view's older files. What cannot be read is no view.
 func isView(storage files.FS, location string) bool {
 	file, err := storage.Open(location)
 	if err != nil {

@@ -21,7 +21,7 @@ const (
 	dropAdvice = "drop the table with a client that does not load it, such as PyIceberg's drop_table"
 )
 
-// explainRest reports the listed files that the checked tables do not use, unless another table does.
+// explainRest reports the listed files that the checked tables do not use, unless another table or a view does.
 func (c *checker) explainRest(ctx context.Context, name *tables.Name) {
 	isUsed := func(_ string, file *listedFile) bool { return file.isUsed }
 	if maps.DeleteFunc(c.listed, isUsed); len(c.listed) > 0 {
@@ -72,6 +72,7 @@ func amount(found []tables.File) string {
 // askAllTables also learns the folders of the tables outside the check.
 func (c *checker) askAllTables(ctx context.Context, name *tables.Name) {
 	s := c.newSurvey(name)
+	s.withViews = true
 	folders := map[string]string{}
 	s.loaded = func(user tables.Name, loaded *table.Table) {
 		folder := files.Folder(loaded.Location())

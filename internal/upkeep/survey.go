@@ -18,6 +18,8 @@ type survey struct {
 	Lakehouse
 	// named is the catalog that the command names, or nil. The spec need not declare it.
 	named *catalogs.Catalog
+	// withViews adds the files of views, which only matter where a whole folder is judged.
+	withViews bool
 	// loaded and uses take turns.
 	loaded func(user tables.Name, table *table.Table)
 	uses   func(user string, file tables.File)
@@ -36,7 +38,7 @@ func (l Lakehouse) newSurvey(name *tables.Name) *survey {
 
 // run leaves out the snapshots for which skip is true, and hands each table that it cannot read to failed.
 func (s *survey) run(ctx context.Context, skip func(user string, snapshot tables.ID) bool, failed func(tables.Name, error)) error {
-	// A table that is gone since the listing may have been renamed, so it is looked for again.
+	// A table or view that is gone since the listing may have been renamed, so it is looked for again.
 	const listings = 3
 	for attempt := 1; ; attempt++ {
 		all, listErr := s.everything(ctx)
@@ -54,6 +56,17 @@ func (s *survey) run(ctx context.Context, skip func(user string, snapshot tables
 				failed(name, err)
 			}
 		})
+		if s.withViews {
+			locations, err := viewFiles(ctx, all.containers)
+			for view, location := range locations {
+				s.uses(view, tables.File{Kind: tables.Metadata, Location: location})
+			}
+			if errors.Is(err, catalogs.ErrAbsent) && attempt < listings {
+				hasMoved.Store(true)
+			} else {
+				listErr = errors.Join(listErr, err)
+			}
+		}
 		if listErr != nil || !hasMoved.Load() {
 			return listErr
 		}

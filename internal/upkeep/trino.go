@@ -82,7 +82,7 @@ func (e engine) statements(t *TableReport) (statements []string) {
 		statements = append(statements, "ALTER TABLE "+name+" EXECUTE optimize")
 	}
 	if t.removes && t.sharesWith != "" {
-		t.err = fmt.Errorf("its folder holds files of %s, which Trino would take for orphans, so none were removed; move one of the two tables", t.sharesWith)
+		t.err = fmt.Errorf("its folder holds files of %s, which Trino would take for orphans, so none were removed; move one of the two", t.sharesWith)
 	} else if t.removes {
 		statements = append(statements, fmt.Sprintf("ALTER TABLE %s EXECUTE remove_orphan_files(retention_threshold => '%s')", name, span(e.OrphanAge)))
 	}

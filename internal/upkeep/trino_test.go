@@ -46,10 +46,15 @@ make("slow.outer", 1); make("slow.inner", 2, location=load("slow.outer").locatio
 	_, err = k.house.Maintain(t.Context(), k.name("c.slow.outer"), options)
 	k.fails(err, "its folder holds files of c.slow.inner")
 	k.is(`ids("slow.inner")`, "[2]")
+	k.makeView("inside", k.eval(`load(name).location()`))
+	time.Sleep(2 * options.OrphanAge)
+	_, err = k.house.Maintain(t.Context(), k.name(name), options)
+	k.is(`exists(name, view_file)`, "True")
+	k.fails(err, "its folder holds files of view c.slow.inside")
 	_, err = k.house.Maintain(t.Context(), k.name("c.slow.Outer"), options)
 	k.fails(err, "a name with capitals")
 	options.OrphanAge = time.Millisecond
-	_, err = k.house.Maintain(t.Context(), k.name(name), options)
+	_, err = k.house.Maintain(t.Context(), k.name("c.slow.inner"), options)
 	k.fails(err, "raise --orphan-age")
 
 	ctx, interrupt := context.WithCancel(t.Context())
