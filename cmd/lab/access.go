@@ -12,6 +12,10 @@ import (
 	"github.com/lab/lab/internal/stack"
 )
 
+type accessOutput struct {
+	Access []access.Cell `json:"access"`
+}
+
 func newAccessCommand() *cobra.Command {
 	var f accessFlags
 	command := &cobra.Command{
@@ -33,7 +37,7 @@ A table or view is listed only where it differs from the rest of its namespace.`
 				return err
 			}
 			cells := model.Matrix(within)
-			return f.print(map[string]any{"access": cells}, render.Matrix(cells))
+			return f.print(accessOutput{cells}, render.Matrix(cells))
 		},
 	}
 	f.add(command)

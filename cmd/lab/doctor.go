@@ -34,6 +34,12 @@ func newDoctorCommand() *cobra.Command {
 	return command
 }
 
+type doctorOutput struct {
+	Checks    []stack.Finding `json:"checks"`
+	OK        bool            `json:"ok"`
+	Unchecked []string        `json:"unchecked"`
+}
+
 func printFindings(f *flags, unchecked []string, findings []stack.Finding) error {
 	var text strings.Builder
 	var failure error
@@ -46,9 +52,8 @@ func printFindings(f *flags, unchecked []string, findings []stack.Finding) error
 			fmt.Fprintln(&text, verdict, render.Printable(finding.Name+": "+line))
 		}
 	}
-	report := map[string]any{"ok": failure == nil, "checks": findings, "unchecked": orEmpty(unchecked)}
 	for _, part := range unchecked {
 		fmt.Fprintln(&text, "Not checked:", render.Printable(part))
 	}
-	return errors.Join(failure, f.print(report, text.String()))
+	return errors.Join(failure, f.print(doctorOutput{findings, failure == nil, orEmpty(unchecked)}, text.String()))
 }

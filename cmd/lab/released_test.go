@@ -8,7 +8,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lab/lab/internal/access"
+	"github.com/lab/lab/internal/export"
+	"github.com/lab/lab/internal/importer"
 	"github.com/lab/lab/internal/kind"
+	"github.com/lab/lab/internal/reconcile"
+	"github.com/lab/lab/internal/render"
+	"github.com/lab/lab/internal/stack"
+	"github.com/lab/lab/internal/tables"
+	"github.com/lab/lab/internal/upkeep"
+	"github.com/lab/lab/internal/verify"
 	"github.com/lab/lab/specs"
 )
 
@@ -18,7 +27,7 @@ func TestReleasedNamesStay(t *testing.T) {
 	text, err := os.ReadFile(path)
 	must(t, err)
 	released := strings.Split(strings.TrimSpace(string(text)), "\n")
-	current := slices.Concat(commandNames(), specKeys(reflect.TypeFor[specs.Spec](), "key "))
+	current := slices.Concat(commandNames(), keysOf(reflect.TypeFor[specs.Spec](), "key "), outputKeys(), exportedNames(t))
 	for _, name := range kind.All {
 		current = append(current, "kind "+name)
 	}
@@ -51,13 +60,27 @@ func commandNames() (names []string) {
 	return names
 }
 
-// specKeys lists the keys below a type by their paths, and the words that each takes.
-func specKeys(t reflect.Type, path string) (keys []string) {
+// outputKeys lists the keys of each command's JSON. Commands that print the same type stand once.
+func outputKeys() (keys []string) {
+	for command, document := range map[string]any{
+		"validate": validateOutput{}, "doctor": doctorOutput{}, "version": build{}, "apply": render.Applied(&reconcile.Plan{}, nil),
+		"rotate": stack.Rotation{}, "export": export.Result{}, "import": importer.Result{},
+		"explain": access.Explanation{}, "access": accessOutput{}, "verify": verify.Result{}, "report": reportOutput{},
+		"table inspect": tables.Inspection{}, "table history": tables.History{}, "table tag": tables.RefChange{},
+		"table check": upkeep.Checkup{}, "maintain": upkeep.Report{},
+	} {
+		keys = append(keys, keysOf(reflect.TypeOf(document), "json "+command+" ")...)
+	}
+	return keys
+}
+
+// keysOf lists the keys below a type by their paths, and the words that each takes.
+func keysOf(t reflect.Type, path string) (keys []string) {
 	switch t.Kind() {
 	case reflect.Pointer, reflect.Slice:
-		return specKeys(t.Elem(), path)
+		return keysOf(t.Elem(), path)
 	case reflect.Map:
-		return specKeys(t.Elem(), path+"NAME.")
+		return keysOf(t.Elem(), path+"NAME.")
 	case reflect.Struct:
 		for _, field := range reflect.VisibleFields(t) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -68,7 +91,7 @@ func specKeys(t reflect.Type, path string) (keys []string) {
 			for word := range strings.FieldsFuncSeq(field.Tag.Get("enum"), func(r rune) bool { return r == ',' }) {
 				keys = append(keys, path+name+": "+word)
 			}
-			keys = append(keys, specKeys(field.Type, path+name+".")...)
+			keys = append(keys, keysOf(field.Type, path+name+".")...)
 		}
 	}
 	return keys

@@ -16,6 +16,10 @@ import (
 	"github.com/lab/lab/internal/textfile"
 )
 
+type reportOutput struct {
+	File string `json:"file"`
+}
+
 func newReportCommand() *cobra.Command {
 	var f flags
 	var out string
@@ -47,7 +51,7 @@ It exits with 0 whatever the page shows; lab drift and lab verify are the checks
 			if err := textfile.Write(out, page, publicMode); err != nil {
 				return err
 			}
-			return f.print(map[string]string{"file": out}, "Wrote "+render.Printable(out)+".\n")
+			return f.print(reportOutput{out}, "Wrote "+render.Printable(out)+".\n")
 		},
 	}
 	f.addServers(command)

@@ -27,12 +27,14 @@ It contacts no server and reads no secret, and a variable that is not set is onl
 	return command
 }
 
+type validateOutput struct {
+	Valid    bool            `json:"valid"`
+	Errors   []specs.Problem `json:"errors"`
+	Warnings []specs.Problem `json:"warnings"`
+}
+
 func validate(f *flags) error {
-	report := struct {
-		Valid    bool            `json:"valid"`
-		Errors   []specs.Problem `json:"errors"`
-		Warnings []specs.Problem `json:"warnings"`
-	}{Errors: []specs.Problem{}, Warnings: []specs.Problem{}}
+	report := validateOutput{Errors: []specs.Problem{}, Warnings: []specs.Problem{}}
 	spec, err := f.loadOffline()
 	if err == nil {
 		var ofAccess []specs.Problem
