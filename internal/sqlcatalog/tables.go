@@ -24,8 +24,8 @@ func (c *Catalog) rowType() string {
 // whereNamed takes the namespace and the name as $2 and $3.
 const whereNamed = ` WHERE catalog_name = $1 AND table_namespace = $2 AND table_name = $3`
 
-func (c *Catalog) whereTable() string {
-	return whereNamed + ` AND ` + c.rowType() + ` = '` + tableType + `'`
+func (c *Catalog) where(wanted string) string {
+	return whereNamed + ` AND ` + c.rowType() + ` = '` + wanted + `'`
 }
 
 func split(name table.Identifier) (namespace, last string) {
@@ -61,27 +61,28 @@ func (c *Catalog) list(ctx context.Context, namespace []string, wanted string) i
 	}
 }
 
+// metadataFile returns the location in a table's or a view's row, and the error absent if there is none.
+func (c *Catalog) metadataFile(ctx context.Context, name table.Identifier, wanted string, absent error) (string, error) {
+	namespace, last := split(name)
+	locations, err := c.reading().pairs(ctx, `SELECT table_name, metadata_location FROM iceberg_tables`+c.where(wanted), namespace, last)
+	if err == nil && locations[last] == "" {
+		err = absent
+	}
+	return locations[last], err
+}
+
 // LoadTable reads the table's metadata file. The result cannot commit by itself.
 func (c *Catalog) LoadTable(ctx context.Context, name table.Identifier) (*table.Table, error) {
-	namespace, last := split(name)
-	locations, err := c.reading().pairs(ctx, `SELECT table_name, metadata_location FROM iceberg_tables`+c.whereTable(), namespace, last)
+	location, err := c.metadataFile(ctx, name, tableType, catalog.ErrNoSuchTable)
 	if err != nil {
 		return nil, err
-	} else if locations[last] == "" {
-		return nil, catalog.ErrNoSuchTable
 	}
-	return table.NewFromLocation(ctx, name, locations[last], c.fileIO, nil)
+	return table.NewFromLocation(ctx, name, location, c.fileIO, nil)
 }
 
 // ViewFile returns the location of a view's metadata file.
 func (c *Catalog) ViewFile(ctx context.Context, name table.Identifier) (string, error) {
-	namespace, last := split(name)
-	locations, err := c.reading().pairs(ctx,
-		`SELECT table_name, metadata_location FROM iceberg_tables`+whereNamed+` AND `+c.rowType()+` = '`+viewType+`'`, namespace, last)
-	if err == nil && locations[last] == "" {
-		err = catalog.ErrNoSuchView
-	}
-	return locations[last], err
+	return c.metadataFile(ctx, name, viewType, catalog.ErrNoSuchView)
 }
 
 func (c *Catalog) fileIO(ctx context.Context) (iceio.IO, error) { return c.files(ctx), nil }
@@ -155,7 +156,7 @@ func (c *Catalog) CommitTable(ctx context.Context, name table.Identifier, requir
 	namespace, last := split(name)
 	return metadata, location, c.writing(ctx, func(s session) error {
 		return s.exec(ctx, table.ErrCommitFailed,
-			`UPDATE iceberg_tables SET metadata_location = $4, previous_metadata_location = $5`+c.whereTable()+` AND metadata_location = $5`,
+			`UPDATE iceberg_tables SET metadata_location = $4, previous_metadata_location = $5`+c.where(tableType)+` AND metadata_location = $5`,
 			namespace, last, location, previous)
 	})
 }
@@ -168,7 +169,7 @@ func (c *Catalog) RenameTable(ctx context.Context, from, to table.Identifier) (*
 		if err := c.requireFree(ctx, s, to); err != nil {
 			return err
 		}
-		return s.exec(ctx, catalog.ErrNoSuchTable, `UPDATE iceberg_tables SET table_namespace = $4, table_name = $5`+c.whereTable(),
+		return s.exec(ctx, catalog.ErrNoSuchTable, `UPDATE iceberg_tables SET table_namespace = $4, table_name = $5`+c.where(tableType),
 			namespace, last, newNamespace, newLast)
 	})
 }
@@ -177,6 +178,6 @@ func (c *Catalog) RenameTable(ctx context.Context, from, to table.Identifier) (*
 func (c *Catalog) DropTable(ctx context.Context, name table.Identifier) error {
 	namespace, last := split(name)
 	return c.writing(ctx, func(s session) error {
-		return s.exec(ctx, catalog.ErrNoSuchTable, `DELETE FROM iceberg_tables`+c.whereTable(), namespace, last)
+		return s.exec(ctx, catalog.ErrNoSuchTable, `DELETE FROM iceberg_tables`+c.where(tableType), namespace, last)
 	})
 }
