@@ -130,21 +130,44 @@ func TestPolicyOwnershipAndGrants(t *testing.T) {
 	}
 }
 
-func TestPoliciesThroughRenames(t *testing.T) {
+func TestPoliciesThroughTableRenames(t *testing.T) {
 	l := polarisLab(t)
-	spec := func(table, targets string) string {
-		return strings.Replace(withPolicies("p: {type: system.data-compaction, attach: ["+targets+"]}"), "events: {", table, 1)
+	spec := func(tables, targets string) string {
+		return strings.Replace(withPolicies("p: {type: system.snapshot-expiry, attach: ["+targets+"]}"), "events: {", tables, 1)
+	}
+	refuse := func(pathSuffix string) func() {
+		return func() {
+			l.PolarisProxy.Once(http.MethodPost, pathSuffix, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+				http.Error(w, `{"error":{"message":"not now","type":"BadRequestException","code":400}}`, http.StatusBadRequest)
+			})
+		}
+	}
+	has := func(table, want string) func() {
+		return func() { l.Equal("the policy of "+table, policiesOn(l, "raw", table), want) }
 	}
 	l.Apply(spec("a: {", "table raw.a"))
-	l.Take(step{Spec: spec("b: {renamedFrom: a, ", "table raw.b")})
-	l.Equal("on the renamed table", policiesOn(l, "raw", "b"), "p")
-	l.Take(step{Spec: spec("c: {renamedFrom: b, ", "")})
-	l.Equal("on a table that was renamed and detached at once", policiesOn(l, "raw", "c"), "")
+	l.Run("policy_renames",
+		step{Name: "it follows its table, with no hazard", Spec: spec("b: {renamedFrom: a, ", "table raw.b"), Check: has("b", "p")},
+		step{Name: "it stays with the name, which a new table takes",
+			Spec:  spec("c: {renamedFrom: b, columns: [id long]}, b: {location: 's3://lake/c/raw/second', ", "table raw.b"),
+			Check: func() { has("b", "p")(); has("c", "")() }},
+		step{Name: "a detach waits for the rename", Spec: spec("c: {columns: [id long]}, d: {renamedFrom: b, ", ""),
+			Before: refuse("/rename"), Fails: true, Check: has("b", "p")},
+		step{Name: "the apply stops after the rename", Before: refuse("/namespaces/ops/properties"), Fails: true, Check: has("d", "p")},
+		step{Name: "the next one finds it under the new name", Check: has("d", "")},
+	)
+}
 
+func TestPoliciesThroughALabsRename(t *testing.T) {
+	l := polarisLab(t)
+	spec := func(targets string) string {
+		return withPolicies("p: {type: system.data-compaction, attach: [" + targets + "]}")
+	}
+	l.Apply(spec(""))
 	l.Call(http.MethodPut, opsPolicies+"/p/mappings", `{"target":{"type":"catalog","path":[]}}`)
-	l.Take(step{Spec: spec("c: {", "catalog")})
+	l.Take(step{Spec: spec("catalog")})
 	l.Name = "renamed"
-	l.Take(step{Spec: "renamedFrom: test\n" + spec("c: {", "")})
+	l.Take(step{Spec: "renamedFrom: test\n" + spec("")})
 	l.Equal("on a target that was attached by hand, declared and dropped", policiesOn(l, "", ""), "")
 	l.Equal("record", l.Properties(labtest.Catalog + "/c/namespaces/ops")["lab.policy.p"], `{"owner":"renamed","address":"policy:c.ops.p"}`)
 }

@@ -31,7 +31,7 @@ func (p *Provider) apply(ctx context.Context, change *reconcile.Change) error {
 		return err
 	}
 	// What a target is to lose must not get the new content first.
-	for _, target := range p.withNewNames(id, removed, want.Attach) {
+	for _, target := range targetsOf(id, removed) {
 		if err := p.detach(ctx, id, want.Type, target); err != nil {
 			return fmt.Errorf("detaching it from %s: %w", target, err)
 		}
@@ -48,20 +48,6 @@ func (p *Provider) apply(ctx context.Context, change *reconcile.Change) error {
 		return nil
 	}
 	return p.writeRecord(ctx, id, change.Mark, want.Attach)
-}
-
-// withNewNames returns the targets to detach, and with each table the name that this apply may have given it by now.
-func (p *Provider) withNewNames(policy reconcile.ID, removed, kept []string) []reconcile.ID {
-	targets := targetsOf(policy, removed)
-	if len(targets) == 0 {
-		return nil
-	}
-	for table, former := range kind.ContentsOf(p.spec, policy.Path()[0]).Formers {
-		if slices.Contains(removed, targetName(former)) && !slices.Contains(kept, targetName(table)) {
-			targets = append(targets, table)
-		}
-	}
-	return targets
 }
 
 func without(names, unwanted []string) []string {

@@ -81,6 +81,8 @@ func (a attrs) Review(change *reconcile.Change) error {
 	}
 	if len(change.Fields) > 1 {
 		change.Fields = slices.DeleteFunc(change.Fields, func(field reconcile.Field) bool { return field.Path == "unrecorded" })
+	} else if found.Unrecorded && !a.Unrecorded {
+		change.Notes = append(change.Notes, "only lab's record of its targets changes")
 	}
 	// The keys of config are for the service that runs the policy, so lab cannot tell which change keeps more.
 	differs := a.contentText() != found.contentText()

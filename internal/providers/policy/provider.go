@@ -19,6 +19,8 @@ type Namespaces interface {
 	reconcile.Provider
 	reconcile.Preparer
 	draft.Exporter
+	// Renames returns the new ID of each table in a catalog that the apply will rename, by its present ID.
+	Renames(ctx context.Context, catalog string) (map[reconcile.ID]reconcile.ID, error)
 }
 
 // Provider implements reconcile.Provider. A policy's mark is kept on its namespace, so this provider

@@ -108,9 +108,8 @@ func (r *reader) load(ctx context.Context, id reconcile.ID) (state reconcile.Sta
 	return state, nil
 }
 
-// readTargets asks each target that a declared policy has or had for its policies.
-// It returns the tables among them that exist, and that nothing else has read.
-func (r *reader) readTargets(ctx context.Context) (reconcile.State, error) {
+// targetsInSight returns each target that a declared policy has or had, and whether one is to have it.
+func (r *reader) targetsInSight() map[reconcile.ID]bool {
 	isWanted := map[reconcile.ID]bool{}
 	for id, policy := range r.declared.Policies {
 		wanted := targetsOf(id, policy.Attach)
@@ -118,16 +117,37 @@ func (r *reader) readTargets(ctx context.Context) (reconcile.State, error) {
 			isWanted[target] = isWanted[target] || slices.Contains(wanted, target)
 		}
 	}
-	// A table that is about to be renamed must not show under its old name.
-	for _, former := range r.declared.Formers {
-		if isWanted[former] {
-			isWanted[former] = false
+	// A table takes its policies along when it is renamed.
+	inSight := maps.Clone(isWanted)
+	for table, former := range r.declared.Formers {
+		if _, named := isWanted[former]; named {
+			inSight[table] = isWanted[table]
 		}
+	}
+	return inSight
+}
+
+// readTargets asks the targets in sight for their policies. Like its grants, those of a table show under the name
+// that the apply gives it. It returns the wanted tables that exist, and that nothing else has read.
+func (r *reader) readTargets(ctx context.Context) (reconcile.State, error) {
+	isWanted := r.targetsInSight()
+	if len(isWanted) == 0 {
+		return reconcile.State{}, nil
+	}
+	renames, err := r.namespaces.Renames(ctx, r.catalog)
+	if err != nil {
+		return reconcile.State{}, err
 	}
 	var mutex sync.Mutex
 	r.attached = map[reconcile.ID]map[string]reconcile.ID{}
 	return reconcile.ReadEach(ctx, slices.Collect(maps.Keys(isWanted)), func(ctx context.Context, target reconcile.ID) (state reconcile.State, err error) {
-		byType, err := r.api.attachedTo(ctx, target)
+		present := target
+		if former := r.declared.Formers[target]; renames[former] == target {
+			present = former
+		} else if _, isVacated := renames[target]; isVacated {
+			return state, nil
+		}
+		byType, err := r.api.attachedTo(ctx, present)
 		if restapi.IsNotFound(err) {
 			return state, nil
 		} else if err != nil {

@@ -34,8 +34,15 @@ func (w wanter) policy(id reconcile.ID) *reconcile.Resource {
 		}
 	}
 	slices.Sort(want.Attach)
+	found := reconcile.AttrsOf[attrs](w.live[id])
+	// A table that is to lose the policy is known by its new name, which it has only after its own change.
+	for _, target := range targetsOf(id, without(found.Attach, want.Attach)) {
+		if _, isRenamed := w.declared.Formers[target]; isRenamed {
+			resource.Needs = append(resource.Needs, target)
+		}
+	}
 	// Of a policy that is not managed, only what is written is compared.
-	if found := reconcile.AttrsOf[attrs](w.live[id]); resource.Unmanaged {
+	if resource.Unmanaged {
 		want.Type, want.Description, want.Unrecorded = cmp.Or(want.Type, found.Type), cmp.Or(want.Description, found.Description), found.Unrecorded
 		if declared.Content == nil {
 			want.Content = found.Content
